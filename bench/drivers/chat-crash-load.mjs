@@ -17,22 +17,41 @@ const logged = readFileSync(`${user}.log`, 'utf8')
   .flatMap((line) => (line.endsWith('}') ? JSON.parse(line) : []));
 
 /** Resolves once the message is accepted, with a promise of its reply's end. */
-async function send(conversation, number) {
+async function send(conversation, number, previous) {
   log({ type: 'sent', conversation, number });
   const reply = tenon.chat('talk', `Message ${number}`, { conversation, id: String(number), actor });
-  await reply.next();
-  const read = async () => {
-    let hasBegun = false;
-    for await (const { type, part, status, text } of reply) {
-      if (type === 'end') log({ type, conversation, number, status, text });
-      // The first part is a `say`, and the second is the model's.
-      if (type !== 'text' || part === 0 || hasBegun) continue;
-      hasBegun = true;
-      log({ type: 'begun', conversation, number });
-      if (mode !== 'finish') process.stdout.write('.');
-    }
+  const { run } = (await reply.next()).value;
+  const readToEnd = async () => {
+    const status = await read(reply, { conversation, number }).catch((error) => resumeIfSetAside(run, error));
+    if (status !== 'waiting') return;
+    // The run was set aside, or waits for its turn behind one that was.
+    await previous?.ended;
+    await (await send(conversation, number)).ended;
   };
-  return { ended: read() };
+  return { ended: readToEnd() };
+}
+
+async function read(reply, message) {
+  let hasBegun = false;
+  for await (const { type, part, status, text } of reply) {
+    if (type === 'end') {
+      log({ type, ...message, status, text });
+      return status;
+    }
+    // The first part is a `say`, and the second is the model's.
+    if (type !== 'text' || part === 0 || hasBegun) continue;
+    hasBegun = true;
+    log({ type: 'begun', ...message });
+    if (mode !== 'finish') process.stdout.write('.');
+  }
+}
+
+/** A run is set aside if two kills in a row hit its replay, as it may be their cause. An operator then resumes it. */
+async function resumeIfSetAside(run, error) {
+  if (!error.message.includes('is set aside')) throw error;
+  log({ type: 'set aside', run });
+  await tenon.resume(run);
+  return 'waiting';
 }
 
 async function talk(conversation) {
@@ -45,7 +64,7 @@ async function talk(conversation) {
     // The last message is sent again even if it was answered.
     if (answered.has(number) && number < sent) continue;
     // Each message is sent while the one before it is still being answered.
-    const current = await send(conversation, number);
+    const current = await send(conversation, number, previous);
     await previous?.ended;
     previous = current;
   }

@@ -24,7 +24,8 @@ const DELAY = fc.noBias(fc.integer({ min: 0, max: 250 }));
 /** A line of a client's own log. */
 interface Logged {
   pid: number;
-  type: 'open' | 'sent' | 'begun' | 'end';
+  type: 'open' | 'sent' | 'begun' | 'end' | 'set aside';
+  run?: string;
   conversation?: string;
   number?: number;
   status?: string;
@@ -36,11 +37,16 @@ interface Client {
   logged: Logged[];
 }
 
-export default async function chatCrashes({ sizes = [200], scratch }: Options): Promise<void> {
-  for (const kills of sizes) printAudit(kills, SEED, await killChats(scratch, kills));
+/** Some kills fall between two replies, so it takes about 300 for 200 to hit one. */
+export default async function chatCrashes({ sizes = [300], scratch }: Options): Promise<void> {
+  for (const kills of sizes) {
+    const { setAside, ...audit } = await killChats(scratch, kills);
+    printAudit(kills, SEED, audit);
+    console.log(`Runs set aside and resumed: ${setAside}`);
+  }
 }
 
-export async function killChats(scratch: string, kills: number): Promise<Audit> {
+export async function killChats(scratch: string, kills: number): Promise<Audit & { setAside: number }> {
   const model = createServer(
     (request, response) => void streamReply(request, response).catch(() => response.destroy()),
   );
@@ -58,7 +64,9 @@ export async function killChats(scratch: string, kills: number): Promise<Audit> 
       const args = [driverFile(DRIVER), bundle, user, 'finish'];
       return JSON.parse((await promisify(execFile)(process.execPath, args, { cwd, maxBuffer: 2 ** 28 })).stdout);
     };
-    return audit(await Promise.all(USERS.map(finish)));
+    const clients = await Promise.all(USERS.map(finish));
+    const setAside = new Set(clients.flatMap(({ logged }) => logged.flatMap(({ run }) => run ?? [])));
+    return { ...auditOf(clients), setAside: setAside.size };
   } finally {
     model.closeAllConnections();
     model.close();
@@ -79,7 +87,7 @@ async function streamReply(request: IncomingMessage, response: ServerResponse): 
   response.end('data: [DONE]\n\n');
 }
 
-function audit(clients: Client[]): Audit {
+function auditOf(clients: Client[]): Audit {
   const seen = { 'Messages sent': 0, 'Kills with a reply half streamed': 0, 'Messages sent again': 0 };
   const faults = {
     'Messages lost': 0,
