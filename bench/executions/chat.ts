@@ -111,8 +111,6 @@ class MessageChecker implements RunChecker {
       this.#pending.set(path, tool);
     } else if (event.type === 'uncertain') this.#uncertain.set(path, tool);
     else if (['completed', 'failed', 'stopped'].includes(event.type)) this.#pending.delete(path);
-    // A person has had an interrupted call made again.
-    if (event.type === 'completed') this.#uncertain.delete(path);
   }
 
   onModelRequested({ modelRequest: { system, messages, openingLength } }: RequestOf<'model'>): void {
@@ -132,12 +130,14 @@ class MessageChecker implements RunChecker {
     ensure(heard.join() === told.filter(Boolean).join(), 'history', () => `${this.#id} hears ${heard}, of ${told}`);
   }
 
-  /** The update has been applied, so its entry is the last. */
   onSettled(request: HostRequest, { error }: Outcome): void {
     if (error?.code === 'context_overflow') this.#hasOverflowed = true;
+    // A person who approves an interrupted call allows it to be made again, even if that attempt is then refused.
+    if (request.kind === 'interrupted' && !error) this.#uncertain.delete(request.site.path);
     if (request.kind === 'conversation') this.#checkUpdate(request.update);
   }
 
+  /** The update has been applied, so its entry is the last. */
   #checkUpdate({ entry, state }: ConversationUpdate): void {
     if (!entry) return;
     const [id, before] = [this.#id, this.#entries.slice(0, -1)];
