@@ -17,6 +17,7 @@ const LAYERS: string[][] = [
   ['compiler'],
   ['yaml-edit'],
   ['testing', 'temporal'],
+  ['evaluation'],
   ['review', 'interop', 'editor'],
   ['migrate'],
   ['gitops'],

@@ -8,6 +8,7 @@ import type { CatalogCode } from './code/catalog-code.ts';
 import { checkCode } from './code/index.ts';
 import type { ValidationResult } from './diagnostics/diagnostic.ts';
 import { type LocatedFiles, LocationResolver, toDiagnostics } from './diagnostics/resolve.ts';
+import { checkEvaluations, type Evaluation } from './evaluations/index.ts';
 import { checkFailureHandling } from './failures/index.ts';
 import { InputRecorder } from './incremental/inputs.ts';
 import { DependencyTracker, type TaskGraph } from './incremental/tracker.ts';
@@ -51,6 +52,7 @@ export interface Compilation extends ValidationResult {
   typing: CatalogTypes;
   code: CatalogCode;
   tests: TestFile[];
+  evaluations: Evaluation[];
 }
 
 /** Compiles a whole catalog and reports all its errors at once. None of the catalog's code is run. */
@@ -98,6 +100,7 @@ export async function runPasses(
   checkFailureHandling(catalog, report);
   checkSensitive(catalog, report);
   const tests = checkTests(catalog, discovery, reader, report);
+  const evaluations = checkEvaluations(catalog, typing, discovery, context);
   checkPackReferences(catalog, packs, report);
   const code = await checkCode(catalog, { reader, packs, lock, dependOnDiskPath }, report);
 
@@ -123,6 +126,7 @@ export async function runPasses(
     typing,
     code: code as CatalogCode,
     tests: tests(),
+    evaluations: evaluations(),
   });
   return { result, compilation };
 }

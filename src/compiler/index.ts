@@ -21,9 +21,11 @@ export {
 export { escapeControlCharacters, escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from './diagnostics/escape.ts';
 export { PLAIN_TEXT, spanFinder } from './diagnostics/locate.ts';
 export { renderDiagnostics } from './diagnostics/render.ts';
-export { LineIndex } from './diagnostics/resolve.ts';
+export { LineIndex, toDiagnostics } from './diagnostics/resolve.ts';
 export type { DraftPlan } from './draft.ts';
 export { writeRelease } from './emit/index.ts';
+export { type LocatedCase, placeInCase } from './evaluations/cases.ts';
+export type { Evaluation } from './evaluations/index.ts';
 export { parseValue } from './expression/parse.ts';
 export type { CachedValidation } from './incremental/disk-cache.ts';
 export * from './lazy.ts';

@@ -3,5 +3,5 @@
 // cache. So the commands that must start quickly import values from here, and only types from index.ts.
 export { installedAddon } from './emit/addon.ts';
 export { cachedValidation, compileCached, validateCached } from './incremental/disk-cache.ts';
-export { CacheStore, StoredParseCache, tryOrUndefined } from './incremental/store.ts';
+export { CacheStore, StoredParseCache, trustedCacheFolder, tryOrUndefined } from './incremental/store.ts';
 export { printDiagnostics, summarizeValidation, VALIDATION_FORMATS } from './report/index.ts';

@@ -31,6 +31,8 @@ export interface ExecutionOptions extends MachineOptions {
   agent?: string | null;
   /** The stored conversation that the run's input is a message of. */
   conversation?: StoredConversation;
+  /** Further names that the target's own expressions can read, such as `case` for an evaluation's scores. */
+  names?: JsonObject;
 }
 
 /**
@@ -46,6 +48,7 @@ export class Execution {
   readonly #agent: string | null;
   readonly #budget: Budget;
   readonly #conversation: StoredConversation | undefined;
+  readonly #names: JsonObject | undefined;
 
   constructor(start: ExecutionOptions) {
     this.#machine = new Machine(start);
@@ -53,6 +56,7 @@ export class Execution {
     this.#input = start.input;
     this.#agent = start.agent ?? null;
     this.#conversation = start.conversation;
+    this.#names = start.names;
     this.#budget = new Budget('run', { cost: start.plan.settings.limits.costPerRun });
   }
 
@@ -137,8 +141,9 @@ export class Execution {
     const target = this.#target;
     const chat = chatOf(target);
     if (chat) return yield* this.#runChat(context, target as Routine, chat);
+    const frame = this.#names && context.frame.withBindings(this.#names);
     const output = yield* 'body' in target
-      ? runRoutine(context, target, checkInput(this.#machine, target, this.#input))
+      ? runRoutine(context, target, checkInput(this.#machine, target, this.#input), frame)
       : runStep(context, {
           id: target.name,
           action: { kind: 'call', target: context.definition, with: { t: 'name', name: 'input' } },

@@ -87,7 +87,7 @@ function expectationFailure(at: Place, message: string, expected: Json, found: V
   return { code: 'expectation', at, message, expected, found };
 }
 
-function mockProblemFailure(mockProblem: MockProblem, test: Place): TestFailure {
+export function mockProblemFailure(mockProblem: MockProblem, test: Place): TestFailure {
   const { address } = mockProblem.site;
   const at = keyPlace(childPlace(test, 'mocks', address));
   switch (mockProblem.kind) {

@@ -1,6 +1,4 @@
 // Checks that a model can do what agents need, by sending it a few requests through the client that a run would use.
-import { tmpdir } from 'node:os';
-import { compile } from '../compiler/index.ts';
 import { failureOfReply, outputInstruction, parseAnswer } from '../engine/agent/answer.ts';
 import {
   type FunctionSpec,
@@ -10,16 +8,12 @@ import {
   TRANSIENT_FAILURES,
 } from '../engine/agent/messages.ts';
 import type { Failure } from '../engine/outcome.ts';
-import type { Json, JsonObject } from '../expr/value.ts';
-import { modelIn, PROVIDERS } from '../plan/model.ts';
+import { modelIn } from '../plan/model.ts';
 import type { Schema } from '../plan/reference.ts';
 import { type Settings, varsOf } from '../plan/settings.ts';
 import { truncate } from '../plan/wording.ts';
-import type { LogEntry } from '../runtime/calls/context.ts';
 import { validateWithDefaults } from '../schema/validate.ts';
-import { memoryTree } from '../source/memory-tree.ts';
-import { SETTINGS_FILE } from '../source/root.ts';
-import { TemporaryRelease } from './temporary-release.ts';
+import type { DirectModels } from './direct-models.ts';
 
 export interface CheckResult {
   check: keyof typeof CHECKS;
@@ -92,37 +86,11 @@ const CHECKS = {
 
 /** Checks the models of one catalog in one environment. */
 export class ModelChecker {
-  private constructor(
-    private readonly release: TemporaryRelease,
+  constructor(
+    private readonly models: DirectModels,
     private readonly settings: Settings,
     private readonly environment: string | null,
   ) {}
-
-  /**
-   * A release has only the clients that its agents use, and a model may have no agent yet. So the release that is built
-   * here has the catalog's settings, and one empty agent for each model in place of its definitions.
-   */
-  static async open(
-    settings: Settings,
-    environment: string | null,
-    log: (entry: LogEntry) => void,
-  ): Promise<ModelChecker> {
-    const names = Object.keys(settings.models);
-    const placeholder = { provider: PROVIDERS[0], model: 'placeholder' };
-    const files: Record<string, Json> = {
-      [SETTINGS_FILE]: { models: Object.fromEntries(names.map((name): [string, JsonObject] => [name, placeholder])) },
-      ...Object.fromEntries(names.map((model, index) => [`agents/check_${index}.yaml`, { model, prompt: 'Hello.' }])),
-    };
-    const texts = Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)]);
-    const tree = memoryTree(Object.fromEntries(texts), tmpdir());
-    const { plan, code } = await compile(tree, { lock: false });
-    const withSettings = {
-      find: plan.find.bind(plan),
-      definitions: () => plan.definitions(),
-      settings: { ...settings, servers: {}, policies: [] },
-    };
-    return new ModelChecker(new TemporaryRelease(tree, { plan: withSettings, code }, log), settings, environment);
-  }
 
   /** Runs each check once. If the model does not answer at all, the others are skipped. */
   async check(name: string): Promise<CheckResult[]> {
@@ -131,10 +99,6 @@ export class ModelChecker {
       results.push(results[0]?.status === 'failed' ? { check, status: 'skipped' } : await this.#run(check, name));
     }
     return results;
-  }
-
-  close(): Promise<void> {
-    return this.release.close();
   }
 
   async #run(check: CheckResult['check'], name: string): Promise<CheckResult> {
@@ -154,7 +118,7 @@ export class ModelChecker {
     const { settings, environment } = this;
     const run = { id: 'check', key: null, started_at: new Date().toISOString(), actor: 'check' };
     const model = modelIn(settings.models, request.model, environment);
-    const outcome = await this.release.ask(model, request, { vars: varsOf(settings, environment), run });
+    const outcome = await this.models.ask(model, request, { vars: varsOf(settings, environment), run });
     if (outcome.error) throw new CheckFailed(outcome.error);
     const failure = failureOfReply(outcome.value as Reply);
     if (failure) throw new CheckFailed(failure);

@@ -1,15 +1,13 @@
-// Makes real calls without a run or a state folder: for tests that leave a read-only tool unmocked, and to check models.
+// Calls tools without a run or a state folder, for the read-only tools that a test or an evaluation leaves unmocked.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Compilation } from '../compiler/index.ts';
-import type { ModelRequest } from '../engine/agent/messages.ts';
 import type { Outcome } from '../engine/outcome.ts';
-import type { ModelSettings } from '../plan/model.ts';
 import { secretsOfPlan } from '../plan/plan.ts';
 import { BUNDLE_FILE } from '../plan/release.ts';
-import type { CallOrigin, LogEntry } from '../runtime/calls/context.ts';
+import type { LogEntry } from '../runtime/calls/context.ts';
 import type { Runners } from '../runtime/core/runners.ts';
 import type { ToolRequest } from '../runtime/tools/caller.ts';
 import type { SourceTree } from '../source/tree.ts';
@@ -23,18 +21,14 @@ export class TemporaryRelease {
     private readonly tree: SourceTree,
     private readonly compilation: Pick<Compilation, 'plan' | 'code'>,
     private readonly log: (entry: LogEntry) => void,
+    /** The variables to treat as secrets, if they are more than those that the catalog declares. */
+    private readonly secrets?: string[],
   ) {}
 
   async call(call: ToolRequest): Promise<Outcome> {
     this.#runners ??= this.#build();
     const runners = await this.#runners;
     return new Promise((done) => runners.tools.call(call, done));
-  }
-
-  async ask(model: ModelSettings, request: ModelRequest, origin: CallOrigin): Promise<Outcome> {
-    this.#runners ??= this.#build();
-    const runners = await this.#runners;
-    return new Promise((done) => runners.models.send(model, request, origin, done));
   }
 
   async close(): Promise<void> {
@@ -50,7 +44,7 @@ export class TemporaryRelease {
     this.#tempFolder = mkdtempSync(join(tmpdir(), 'tenon-'));
     const directory = join(this.#tempFolder, 'release');
     await writeRelease(this.tree, this.compilation, directory);
-    const secrets = secretsOfPlan(plan);
+    const secrets = this.secrets ?? secretsOfPlan(plan);
     const url = pathToFileURL(join(directory, BUNDLE_FILE)).href;
     return new Runners({ directory, url }, { ...plan.settings, secrets, log: this.log });
   }

@@ -1,4 +1,5 @@
 // The host that tests run on. It answers the interpreter's requests from mocks, on a virtual clock.
+import type { ModelRequest } from '../engine/agent/messages.ts';
 import { type ConversationEntry, type ConversationHead, TEXT_SEPARATOR } from '../engine/chat/conversation.ts';
 import { stateOf } from '../engine/chat/exchange.ts';
 import { Execution } from '../engine/execution.ts';
@@ -10,10 +11,11 @@ import { assertNever, type Json, type JsonObject } from '../expr/value.ts';
 import { parseActor } from '../plan/actor.ts';
 import { type ChatSettings, chatOf } from '../plan/definition.ts';
 import type { Mock, TestCase } from '../plan/format/test.ts';
-import { modelIn } from '../plan/model.ts';
+import { type ModelSettings, modelIn } from '../plan/model.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Ref } from '../plan/reference.ts';
 import type { Step, StepAction } from '../plan/step.ts';
+import type { CallOrigin } from '../runtime/calls/context.ts';
 import { timeoutFailure } from '../runtime/calls/failure.ts';
 import { modelTimedOut } from '../runtime/models/runner.ts';
 import { RunSecrets } from '../runtime/secrets/run-secrets.ts';
@@ -32,6 +34,10 @@ export interface SimulationOptions {
   environment?: string;
   /** Really calls a read-only tool that has no mock. If this is absent, none of the catalog's code runs. */
   callTool?(call: ToolRequest): Promise<Outcome>;
+  /** If this is given, `callTool` is used only for the tools that it names. */
+  liveTools?: string[];
+  /** Really asks a model that has no mock. */
+  askModel?(model: ModelSettings, request: ModelRequest, origin: CallOrigin): Promise<Outcome>;
   /**
    * Generates a mock for a step that needs one and has no valid one. If this is absent, the simulation stops at that
    * step.
@@ -45,6 +51,8 @@ export interface Scenario extends Omit<TestCase, 'name' | 'expect'> {
   secrets?: RunSecrets;
   /** The conversation that a real run met, with the calls that `conversation` cannot express. It replaces that. */
   storedConversation?: ConversationStart;
+  /** See `ExecutionOptions`. */
+  names?: JsonObject;
 }
 
 /** What the runs of one simulation share. */
@@ -113,6 +121,7 @@ export class VirtualHost implements Host {
       vars: this.#vars,
       environment: this.#environment,
       run: this.#runMetadata,
+      names: scenario.names,
       conversation: { id: conversation.id, key: TEST_CONVERSATION },
       now,
     });
@@ -249,12 +258,15 @@ export class VirtualHost implements Host {
   #modelTurn(request: RequestOf<'model'>): DelayedResponse | null {
     const { modelRequest } = request;
     const site = mockSiteOf(request);
+    const { plan, askModel } = this.#options;
+    const model = modelIn(plan.settings.models, modelRequest.model, this.#environment);
+    const mocked = this.#mocked(site);
+    const origin = { vars: this.#vars, run: this.#runMetadata };
+    if (!mocked && askModel) return { outcome: () => askModel(model, modelRequest, origin), after: 0 };
     const texts = this.#modelTexts.get(site.address) ?? new Set();
     for (const text of textsSentToModel(this.#secrets.scrubber.modelRequest(modelRequest))) texts.add(text);
     this.#modelTexts.set(site.address, texts);
-    const mocked = this.#mocked(site);
     if (!mocked) return this.#reportUnmocked(request, `asks the model ${modelRequest.model}`);
-    const model = modelIn(this.#options.plan.settings.models, modelRequest.model, this.#environment);
     // A mocked reply comes all at once, so the model is silent until then.
     const timeout = model.idleTimeout ?? model.timeout;
     const timedOut = { outcome: { error: modelTimedOut(modelRequest.model, timeout) }, after: timeout };
@@ -263,13 +275,13 @@ export class VirtualHost implements Host {
 
   #call(request: RequestOf<'call'>): DelayedResponse | null {
     const { tool, input, attempt, identity, site } = request;
-    const { callTool } = this.#options;
+    const { callTool, liveTools } = this.#options;
     const mocked = this.#mocked(site);
     if (mocked)
       return mocked.after > tool.timeout
         ? { outcome: { error: timeoutFailure(tool.name, tool.timeout) }, after: tool.timeout }
         : mocked;
-    if (tool.effect !== 'read' || !callTool)
+    if (tool.effect !== 'read' || !callTool || liveTools?.includes(tool.name) === false)
       return this.#reportUnmocked(request, `calls the ${tool.effect} tool ${tool.name}`);
     return {
       outcome: () => callTool({ tool, input, attempt, identity, vars: this.#vars, run: this.#runMetadata }),

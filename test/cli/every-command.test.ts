@@ -86,6 +86,9 @@ test('each command works in a process of its own', async () => {
   await expectOutput(['stats'], 'await_payment');
   await expectOutput(['record', approved.id, '--name', 'approved'], 'ask.test.yaml');
   await expectOutput(['test', '--json'], '"approved"');
+  write(directory, { 'workflows/scored.yaml': { steps: [{ id: 'one', value: 1 }] } });
+  write(directory, { 'workflows/scored.eval.yaml': { cases: [{}], scores: [{ id: 'same', value: '${{ result }}' }] } });
+  await expectOutput(['eval'], 'same  100%');
   await expectOutput(['token', 'create', 'ada', '--json'], '"token"');
   await expectOutput(['prune', '--older-than', '30d', '--json'], '"runs"');
 

@@ -10,6 +10,7 @@ import { varsOf } from '../../plan/settings.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { missingVariables, readEnvironment, settingReader } from '../../runtime/calls/environment.ts';
 import { validateEnvironment } from '../../runtime/core/validation.ts';
+import { DirectModels } from '../../testing/direct-models.ts';
 import { type CheckResult, ModelChecker } from '../../testing/model-check.ts';
 import { compileValidCatalog } from '../catalog.ts';
 
@@ -34,15 +35,11 @@ const models: CommandAction<{ check?: boolean; env?: string }> = async ([only], 
   const listings = (only === undefined ? all : [only]).map((name) => listingOf(plan, name, env ?? null));
   if (check) {
     if (all.length === 0) throw new UserError('There is no model to check. Declare one under `models` in tenon.yaml.');
-    const checker = await ModelChecker.open(plan.settings, env ?? null, printLog);
-    try {
-      for (const listing of listings) {
-        if (!json) printLines([`${listing.name}: ${listing.model} (${listing.provider})`]);
-        listing.checks = await checker.check(listing.name);
-        if (!json) printLines(checkLines(listing.checks));
-      }
-    } finally {
-      await checker.close();
+    const checker = new ModelChecker(new DirectModels(secretsOfPlan(plan), printLog), plan.settings, env ?? null);
+    for (const listing of listings) {
+      if (!json) printLines([`${listing.name}: ${listing.model} (${listing.provider})`]);
+      listing.checks = await checker.check(listing.name);
+      if (!json) printLines(checkLines(listing.checks));
     }
   }
   if (json) printJson(listings);

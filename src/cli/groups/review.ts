@@ -1,6 +1,7 @@
 // Declares the commands that `tenon --help` lists under "Review". Each one's code is in ../commands/, and is loaded
 // only when the command is used.
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
+import { parseCountOption } from '../../commands/index.ts';
 import { onDemand } from '../../commands/program.ts';
 import { VALIDATION_FORMATS } from '../../compiler/lazy.ts';
 import { FAIL_CONDITIONS } from '../../review/diff/report.ts';
@@ -30,6 +31,11 @@ export function addReviewCommands(program: Command): void {
     )
     .option('--json', 'the same as --format json')
     .action(onDemand(() => import('../commands/test.ts')));
+  withEvaluationOptions(program.command('eval'))
+    .description("score the catalog's evaluations, with the real models")
+    .argument('[name]', 'a definition or an evaluation file')
+    .option('--json', 'print the result as JSON')
+    .action(onDemand(() => import('../commands/eval.ts')));
   program
     .command('record')
     .description('save a run as a test, with placeholders for its sensitive values')
@@ -96,6 +102,19 @@ export function addReviewCommands(program: Command): void {
     .option('--platform <platform>', 'where it will run on Node 20, such as linux-x64 (default: this machine)')
     .option('--json', 'print the result as JSON')
     .action(onDemand(() => import('../commands/build.ts')));
+}
+
+function withEvaluationOptions(command: Command): Command {
+  return command
+    .option('--env <name>', 'the environment to evaluate in')
+    .option('--max-cost <amount>', 'stop asking models before their cost passes this', parseCostOption)
+    .option('--no-cache', 'neither reuse nor keep replies')
+    .option('--concurrency <count>', 'how many cases run at a time (default: 8)', parseCountOption);
+}
+
+function parseCostOption(text: string): number {
+  if (!/^\d{1,9}(\.\d+)?$/.test(text)) throw new InvalidArgumentError('Expected an amount such as 2 or 0.5.');
+  return Number(text);
 }
 
 function collect(text: string, previous: string[] = []): string[] {

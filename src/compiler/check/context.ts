@@ -1,5 +1,5 @@
 // The state that the type check passes down through a routine's steps, and helpers that derive a changed copy of it.
-import type { Definition } from '../../plan/definition.ts';
+import type { Definition, Routine } from '../../plan/definition.ts';
 import type { Ref, Schema } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
 import { ERROR, type SchemaView, type Type, typeOfSchema, UNKNOWN } from '../../types/index.ts';
@@ -111,7 +111,11 @@ export interface CatalogTypes {
   outputOf(ref: Ref): Type;
   /** Checks a definition again, or `tenon.yaml` if none is given, and reports each expression node's type. */
   trace(definition: Definition | undefined, onNode: ExpressionContext['onNode']): void;
+  /** Checks a routine that is not in the plan and can read further names. Returns the type of its result. */
+  checkWithNames(routine: Routine, names: Record<string, Type>, overrides: CheckOverrides): Type;
 }
+
+export type CheckOverrides = Partial<Pick<CatalogContext, 'report' | 'onNode'>>;
 
 /** Returns a schema's type: `unknown` if there is no schema, and `error` if the schema is broken. */
 export function declaredType(schema: Schema | undefined, view: SchemaView, origins: Origins): Type {

@@ -65,6 +65,7 @@ export function checkTypes(
         toolsToCheck(policy).some((key) => checkPolicy(silent, policy, catalog.definition(key) as Tool).length > 0);
       }
     },
+    checkWithNames: (routine, names, overrides) => checkRoutine({ ...newContext(), ...overrides }, routine, names),
   };
   const varsType = tracker.define('type of vars', () => {
     const { settings } = plan;
@@ -135,7 +136,7 @@ function calleesFirst(summaries: DefinitionSummary[]): { order: Set<string>; cyc
 }
 
 /** Checks a routine's steps, and returns the union of all the results that it can end with. */
-function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
+function checkRoutine(catalog: CatalogContext, definition: Routine, names?: Record<string, Type>): Type {
   const tree = new StepTree(definition.body);
   const routine: RoutineState = {
     definition,
@@ -149,7 +150,7 @@ function checkRoutine(catalog: CatalogContext, definition: Routine): Type {
     ...catalog,
     routine,
     position: { node: tree.root, slot: 'start' },
-    scope: TypeScope.of(rootTypesOf(catalog, definition)),
+    scope: TypeScope.of({ ...rootTypesOf(catalog, definition), ...names }),
     known: 0n,
     binders: {},
     locals: {},

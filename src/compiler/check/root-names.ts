@@ -48,6 +48,7 @@ const UNAVAILABLE_NAMES = {
     'There is no `conversation` here.',
     'It is set in a workflow or an agent that has `chat`, which can pass on what others need.',
   ),
+  case: unreadable('There is no `case` here.', "It is set in an evaluation's `scores`."),
   visits: unreadable('There is no `visits` here.', 'It is set in the steps under `states`.'),
 };
 

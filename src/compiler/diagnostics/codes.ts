@@ -74,8 +74,9 @@ export const DIAGNOSTIC_CODES = {
   'pack-setting': 'A pack needs something that only this catalog can give or decide.',
 
   // Tests.
-  'orphan-test': 'A test file is for a definition that does not exist.',
+  'orphan-test': 'A test or evaluation file is for a definition that does not exist.',
   'invalid-test': 'A test contradicts itself or the catalog.',
+  'invalid-case': "An evaluation's case cannot be read, or does not fit its definition or its scores.",
 } as const;
 
 export type DiagnosticCode = keyof typeof DIAGNOSTIC_CODES;

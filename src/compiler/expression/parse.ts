@@ -1,5 +1,5 @@
 // Finds the `${{ }}` expressions in YAML values and parses them.
-import { type Expression, parseExpressionAt } from 'acorn';
+import { type Expression, Parser } from 'acorn';
 import type { Expr, ObjectEntry } from '../../expr/tree.ts';
 import { isObject, type Json } from '../../expr/value.ts';
 import { childPlace, keyPlace, type Place, type Reporter } from '../diagnostics/diagnostic.ts';
@@ -166,10 +166,25 @@ export function readExpression(text: string, closing: '}}' | '', locate: RecordS
   return { expr: new AstConverter(source, locate).convert(node), end: after + closing.length };
 }
 
+/** Takes `case` for an ordinary name, as scores read it. In JavaScript it is a keyword, though of no expression. */
+class ExpressionParser extends Parser {
+  declare keywords: Pick<RegExp, 'test'>;
+
+  constructor(...args: [options: Parser['options'], input: string, start: number]) {
+    super(...args);
+    const { keywords } = this;
+    this.keywords = { test: (word) => word !== 'case' && keywords.test(word) };
+  }
+}
+
 function parseCached(source: string): Expression {
   const known = recent.get(source);
   if (known) return known;
-  const node = parseExpressionAt(source, 0, { ecmaVersion: 2023, preserveParens: true, onComment: rejectComment });
+  const node = ExpressionParser.parseExpressionAt(source, 0, {
+    ecmaVersion: 2023,
+    preserveParens: true,
+    onComment: rejectComment,
+  });
   if (recent.size >= MAX_CACHED) recent.clear();
   recent.set(source, node);
   return node;

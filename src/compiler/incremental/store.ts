@@ -24,24 +24,13 @@ export class CacheStore {
     readonly toolchain: string,
   ) {}
 
-  /**
-   * Returns undefined if there is no cache that can be trusted. For example, a cache inside the repository could have
-   * come with a pull request.
-   */
+  /** Returns undefined if there is no cache that can be trusted. */
   static open(catalog: string): CacheStore | undefined {
     return tryOrUndefined(() => {
       // The package's build writes `build-id`. When Tenon runs from source the file is missing, and nothing is cached.
       const toolchain = `${fs.readFileSync(new URL('build-id', import.meta.url), 'utf8')} ${process.version}`;
-      const { XDG_CACHE_HOME: given = '' } = process.env;
-      const folder = join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'tenon', 'compile');
-      const repository = foldersUpFrom(catalog).findLast((one) => fs.existsSync(join(one, '.git'))) ?? catalog;
-      const isInRepository = (path: string): boolean =>
-        fs.existsSync(path) && isInside(repository, fs.realpathSync.native(path));
-      if (foldersUpFrom(folder).some(isInRepository)) return undefined;
-      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-      const { uid, mode } = fs.statSync(folder);
-      if (process.getuid && (uid !== process.getuid() || (mode & 0o022) !== 0)) return undefined;
-      return new CacheStore(folder, hash('sha256', catalog), toolchain);
+      const folder = trustedCacheFolder(catalog, 'compile');
+      return folder === undefined ? undefined : new CacheStore(folder, hash('sha256', catalog), toolchain);
     });
   }
 
@@ -85,6 +74,25 @@ export class CacheStore {
       if (index >= MAX_ENTRIES || bytes > MAX_BYTES) fs.rmSync(join(this.folder, name), { force: true });
     }
   }
+}
+
+/**
+ * Makes a folder in the user's cache, and returns it unless someone else could have filled it. For example, a cache
+ * inside the repository could have come with a pull request.
+ */
+export function trustedCacheFolder(catalog: string, name: string): string | undefined {
+  return tryOrUndefined(() => {
+    const { XDG_CACHE_HOME: given = '' } = process.env;
+    const folder = join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'tenon', name);
+    const repository = foldersUpFrom(catalog).findLast((one) => fs.existsSync(join(one, '.git'))) ?? catalog;
+    const isInRepository = (path: string): boolean =>
+      fs.existsSync(path) && isInside(repository, fs.realpathSync.native(path));
+    if (foldersUpFrom(folder).some(isInRepository)) return undefined;
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const { uid, mode } = fs.statSync(folder);
+    if (process.getuid && (uid !== process.getuid() || (mode & 0o022) !== 0)) return undefined;
+    return folder;
+  });
 }
 
 export function tryOrUndefined<T>(action: () => T): T | undefined {

@@ -18,7 +18,8 @@ export interface StepPlacement {
     | 'undo'
     | 'requires'
     | 'ensures'
-    | 'rollback';
+    | 'rollback'
+    | 'scores';
   /** Set where `return` is not allowed. It completes the sentence "`return` is not allowed …". */
   noReturn?: string;
   /** The ids used so far in the file. */

@@ -1,4 +1,4 @@
-// Finds the definition and test files of a catalog and its packs.
+// Finds the definition, test and evaluation files of a catalog and its packs.
 import { folderOf, KINDS, type Kind, type Ref } from '../../plan/reference.ts';
 import { capitalize } from '../../plan/wording.ts';
 import type { SourceTree } from '../../source/tree.ts';
@@ -14,11 +14,14 @@ export interface Discovery {
   definitions: DefinitionFile[];
   /** The NAME.test.yaml files. The kind and name of each are those of the definition that it tests. */
   tests: DefinitionFile[];
+  /** The NAME.eval.yaml files, in the same way. */
+  evaluations: DefinitionFile[];
   /** The kinds whose folders could not be listed. A reference to one of these kinds cannot be checked. */
   unlisted: Set<Kind>;
 }
 
-const YAML_FILE = /([^/]*?)(\.test)?\.ya?ml$/i;
+const YAML_FILE = /([^/]*?)(?:\.(test|eval))?\.ya?ml$/i;
+const LIST_BY_SUFFIX = { '': 'definitions', test: 'tests', eval: 'evaluations' } as const;
 /** Matches file endings that are probably typos for `.yaml`, but not those of backups or data files. */
 const WRONG_ENDING = /\.(ya?ml\.txt|ya?ml\s+|yam|yal|ymal|yalm|yaml[a-z]|json)$|\/[^./]+$/i;
 /** Matches a top-level key that only a definition is likely to have. */
@@ -30,10 +33,16 @@ const DEFINITION_KEY = /^\uFEFF?(handler|command|http|mcp|steps):|^\{?\s{0,4}"(h
  */
 export function discoverFiles(tree: SourceTree, report: Reporter, packs: Pack[] = []): Discovery {
   const areAllPacksFound = packs.every(({ isFound }) => isFound);
-  const found: Discovery = { definitions: [], tests: [], unlisted: new Set(areAllPacksFound ? [] : KINDS) };
-  // Packs come first, so that a duplicate name is reported in a file that the user can edit. A pack's tests are not
-  // included.
-  for (const { root, isFound } of packs) if (isFound) search(tree, `${root}/`, { ...found, tests: [] }, report);
+  const found: Discovery = {
+    definitions: [],
+    tests: [],
+    evaluations: [],
+    unlisted: new Set(areAllPacksFound ? [] : KINDS),
+  };
+  // Packs come first, so that a duplicate name is reported in a file that the user can edit. A pack's tests and
+  // evaluations are not included.
+  for (const { root, isFound } of packs)
+    if (isFound) search(tree, `${root}/`, { ...found, tests: [], evaluations: [] }, report);
   search(tree, '', found, report);
   return found;
 }
@@ -56,9 +65,10 @@ function search(tree: SourceTree, prefix: string, found: Discovery, report: Repo
     const files = list(folder);
     if (!files) found.unlisted.add(kind);
     for (const file of files ?? []) {
-      const [, stem, test] = YAML_FILE.exec(file.slice(file.lastIndexOf('/') + 1)) ?? [];
+      const [, stem, suffix = ''] = YAML_FILE.exec(file.slice(file.lastIndexOf('/') + 1)) ?? [];
+      const kindOfFile = LIST_BY_SUFFIX[suffix.toLowerCase() as keyof typeof LIST_BY_SUFFIX];
       // The name is normalized, because macOS and Linux encode an accented letter in a file's name differently.
-      if (stem !== undefined) found[test ? 'tests' : 'definitions'].push({ kind, name: stem.normalize('NFC'), file });
+      if (stem !== undefined) found[kindOfFile].push({ kind, name: stem.normalize('NFC'), file });
       else if (WRONG_ENDING.test(file))
         reportMisplacedFile(file, 'its ending is not .yaml or .yml', 'Rename it to end in .yaml.');
     }

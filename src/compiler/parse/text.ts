@@ -2,7 +2,10 @@
 import { type SourceTree, UnreadableFile } from '../../source/tree.ts';
 import type { RawDiagnostic, Reporter } from '../diagnostics/diagnostic.ts';
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_FILE_MIB = 4;
+/** A file of cases is read in one quick pass, and may hold whole documents. */
+const MAX_CASE_FILE_MIB = 32;
+export const CASE_FILE = /\.(jsonl|csv|tsv)$/i;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Stands for a file that exists but cannot be used. The reason has been reported. */
@@ -13,8 +16,9 @@ export function readText(tree: SourceTree, file: string, report: Reporter): stri
   const at = { file, line: 1, column: 1 };
   const bytes = reportIfUnreadable(() => tree.read(file), report);
   if (bytes === undefined || bytes === UNREADABLE) return bytes;
-  if (bytes.length > MAX_FILE_BYTES) {
-    report({ code: 'file-limit', at, message: `The file has ${bytes.length} bytes, and the limit is 4 MiB.` });
+  const limit = CASE_FILE.test(file) ? MAX_CASE_FILE_MIB : MAX_FILE_MIB;
+  if (bytes.length > limit * 2 ** 20) {
+    report({ code: 'file-limit', at, message: `The file has ${bytes.length} bytes, and the limit is ${limit} MiB.` });
     return UNREADABLE;
   }
   const text = decodeText(bytes);

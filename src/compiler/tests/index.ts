@@ -28,7 +28,8 @@ export function checkTests(
   const defined = new Set(files.size > 0 ? catalog.summaries().map(({ key }) => key) : []);
   for (const found of discovery.tests) {
     task.run(found.file);
-    if (!defined.has(refKey(found)) && !discovery.unlisted.has(found.kind)) reportOrphan(found, discovery, report);
+    if (!defined.has(refKey(found)) && !discovery.unlisted.has(found.kind))
+      reportOrphan(found, 'test', discovery, report);
   }
   return () => discovery.tests.map(({ file }) => task.get(file));
 }
@@ -61,13 +62,20 @@ export function readTestFile(
   return { kind, name, file, cases: cases as TestCase[] };
 }
 
-function reportOrphan({ kind, name, file }: DefinitionFile, { definitions }: Discovery, report: Reporter): void {
+/** Reports a NAME.test.yaml or NAME.eval.yaml file that has no definition. */
+export function reportOrphan(
+  { kind, name, file }: DefinitionFile,
+  suffix: 'test' | 'eval',
+  { definitions }: Discovery,
+  report: Reporter,
+): void {
   const near = suggest(
     name,
     definitions.map((other) => other.name),
   );
   const meant = definitions.find((other) => other.name === near);
-  const hint = meant && `For ${meant.kind} ${meant.name}, name it ${meant.file.replace(/\.ya?ml$/i, '.test.yaml')}.`;
-  const message = `These tests are for the ${kind} \`${name}\`, and there is none.`;
+  const hint =
+    meant && `For ${meant.kind} ${meant.name}, name it ${meant.file.replace(/\.ya?ml$/i, `.${suffix}.yaml`)}.`;
+  const message = `${suffix === 'test' ? 'These tests are' : 'This evaluation is'} for the ${kind} \`${name}\`, and there is none.`;
   report({ code: 'orphan-test', at: { file, line: 1, column: 1 }, message, hint });
 }

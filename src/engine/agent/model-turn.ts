@@ -19,7 +19,7 @@ import type { Transcript } from './transcript.ts';
 
 const FIRST_DELAY = 1_000;
 /** A longer delay means that the quota is used up. The call then fails, so that a person or a fallback can react. */
-const LONGEST_DELAY = 3_600_000;
+export const LONGEST_DELAY = 3_600_000;
 
 /** A request without its messages, which may be shortened between attempts. */
 export interface TurnRequest extends Omit<ModelRequest, 'messages' | 'openingLength'> {
@@ -163,7 +163,7 @@ function dataOf({ data }: Failure): ModelFailureData {
 }
 
 /** How long to wait before a model is asked again, after it has failed `failures` times in this turn. */
-function delayAfter(error: Failure, failures: number, isFormat1: boolean): number {
+export function delayAfter(error: Failure, failures: number, isFormat1 = false): number {
   const { retry_after: asked, partial } = dataOf(error);
   // A request that timed out is paid for, and a model that was too slow to begin will be as slow again. A reply that
   // stalled midway gets one more try.

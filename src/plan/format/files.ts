@@ -6,6 +6,7 @@ import { RATE_PATTERN } from '../duration.ts';
 import { DEFAULT_LIMITS } from '../settings.ts';
 import { SIGNATURES } from '../trigger.ts';
 import { agentKeys, Cost, type RawAgent } from './agent.ts';
+import { EvaluationFormat, type RawEvaluation } from './evaluation.ts';
 import {
   Anything,
   Command,
@@ -178,6 +179,7 @@ export const FILE_FORMATS = {
   agent: mapping('an agent', { ...Contract.properties, ...entryPointKeys, ...agentKeys }),
   tenon: SettingsFormat,
   test: TestsFormat,
+  eval: EvaluationFormat,
 };
 
 /** The schemas that `$ref` in those formats refers to. */
@@ -201,9 +203,10 @@ export interface RawFiles {
   agent: RawContract & RawEntryPoint & RawAgent;
   tenon: RawSettings;
   test: TestCase[];
+  eval: RawEvaluation;
 }
 
-const KINDS_WITH_STEPS = ['skill', 'workflow', 'agent'];
+const KINDS_WITH_STEPS = ['skill', 'workflow', 'agent', 'eval'];
 
 /** A JSON Schema of each kind of file, for completion and hover text in editors. */
 export function editorSchemas(): Record<FileKind, JsonObject> {

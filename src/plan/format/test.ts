@@ -116,7 +116,7 @@ const Conversation = mapping('conversation', {
   state: optional(mapOf(Anything), 'The state that they have left. Default: the defaults of `chat.state`.'),
 });
 
-const Test = mapping('a test', {
+export const TestFormat = mapping('a test', {
   name: required(Text, 'What the test checks. Unique in the file.'),
   input: optional(Anything, "The run's input, or beside `messages` its other fields. Default: {}."),
   messages: optional(
@@ -142,9 +142,9 @@ const Test = mapping('a test', {
   expect: optional(Expectation, 'What must hold. Without it, the run must complete.'),
 });
 
-export const TestsFormat = Type.Array(Test, { 'x-expected': 'a list of tests, each starting with `- name:`' });
+export const TestsFormat = Type.Array(TestFormat, { 'x-expected': 'a list of tests, each starting with `- name:`' });
 
-export type TestCase = Static<typeof Test>;
+export type TestCase = Static<typeof TestFormat>;
 export type Mock = Static<typeof Mock>;
 export type ProposedCall = Static<typeof ProposedCall>;
 export type Expectation = Static<typeof Expectation>;

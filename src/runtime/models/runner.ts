@@ -20,11 +20,11 @@ export interface ModelClientRequest extends ModelRequest {
 
 /** No secret reaches a model, and one that comes back in a reply leaves the runner only as a reference. */
 export class ModelRunner {
-  readonly #context: CallContext;
-  readonly #workers: WorkerPool;
+  readonly #context: Pick<CallContext, 'environment'>;
+  readonly #workers: Pick<WorkerPool, 'run'>;
   #isClosed = false;
 
-  constructor(context: CallContext, workers: WorkerPool) {
+  constructor(context: Pick<CallContext, 'environment'>, workers: Pick<WorkerPool, 'run'>) {
     this.#context = context;
     this.#workers = workers;
   }
@@ -63,7 +63,7 @@ export class ModelRunner {
       const job = {
         path: clientPath(model.provider),
         name: `model ${request.model}`,
-        input: this.#clientRequest(model, request, vars),
+        input: this.clientRequest(model, request, vars),
         timeout: model.timeout,
         isRepeatable: true,
         run: run.id,
@@ -86,7 +86,8 @@ export class ModelRunner {
     this.#isClosed = true;
   }
 
-  #clientRequest(model: ModelSettings, request: ModelRequest, vars: CallOrigin['vars']): ModelClientRequest {
+  /** All that a client is given. Throws if a setting cannot be read. */
+  clientRequest(model: ModelSettings, request: ModelRequest, vars: CallOrigin['vars']): ModelClientRequest {
     const { environment } = this.#context;
     const { value, url } = settingReader(`models.${request.model}`, vars, environment);
     const address = url(model.url);

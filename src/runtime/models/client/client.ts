@@ -13,7 +13,10 @@ import { shortId, wireName } from './functions.ts';
 import { post } from './post.ts';
 import { Prompt, REASONING } from './prompt.ts';
 
-export type ModelClient = (request: ModelClientRequest, context: ClientContext) => Promise<Reply>;
+export type ModelClient = (
+  request: ModelClientRequest,
+  context: Pick<ClientContext, 'signal' | 'log' | 'sendText'>,
+) => Promise<Reply>;
 
 /** One model at one address, and what its replies have shown about it. */
 interface Endpoint {
@@ -92,7 +95,7 @@ function bodyText(fields: object, extra: JsonObject | undefined): string {
 }
 
 /** Keeps what an accepted request has shown, and says once which of the user's options have no effect. */
-function remember({ refused, logged }: Endpoint, prompt: Prompt, { log }: ClientContext): void {
+function remember({ refused, logged }: Endpoint, prompt: Prompt, { log }: Pick<ClientContext, 'log'>): void {
   // Refused reasoning says something about one conversation only.
   for (const part of prompt.refused) if (part !== REASONING) refused.add(part);
   for (const option of prompt.ignoredOptions) {
