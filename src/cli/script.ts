@@ -25,8 +25,8 @@ export function bytecodeFile(lib: URL): string | undefined {
   try {
     const { XDG_CACHE_HOME: given = '' } = process.env;
     const folder = join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'tenon', 'compile');
-    // Bytecode is executed, so a pull request must not be able to supply it. The catalog is not known yet, so every
-    // repository and catalog is ruled out.
+    // Bytecode is executed, so it must not come from a folder that a pull request can write to. The command has not
+    // found its catalog yet, so the folder is refused if it is inside any repository or catalog.
     const realFolders = ancestors(folder).flatMap((path) => (fs.existsSync(path) ? fs.realpathSync.native(path) : []));
     if ([...new Set(realFolders.flatMap(ancestors))].some(isProjectRoot)) return undefined;
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -33,6 +33,7 @@ export type RunCommand<Options> = (source: ReleaseSource) => CommandAction<Optio
 
 /** The open runtime that a command works with. */
 export interface CommandSession {
+  /** The methods that a release's `open()` gives to programs, such as `run` and `approve`. */
   library: Library;
   /** The runtime that `library` wraps. */
   runtime: Runtime;

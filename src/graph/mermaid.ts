@@ -138,8 +138,8 @@ function withShape({ shape, kind }: GraphNode, label: string): string {
 const SPECIAL_CHARACTERS =
   /[^\p{L}\p{M}\p{N} _.,'()=?!/…×%-]|(?<![a-z\d])_|%(?=%)|(?<=%)%|(?<=direction) |(?<=www)\.|(?<=^\d+)[.)](?= |$)|^[-=]/giu;
 /**
- * Mermaid looks for formulas, icons, `\n` and its own placeholders after it has decoded entities, so these sequences
- * are broken up with an invisible word joiner.
+ * Mermaid looks for formulas, icons, `\n` and its own placeholders (`ﬂ°` and `¶ß`) after it has decoded entities, so
+ * these sequences are broken up with an invisible word joiner.
  */
 const SPECIAL_AFTER_DECODING = /\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)/g;
 

@@ -19,6 +19,7 @@ interface Compiled {
 }
 
 const compiled = new WeakMap<JsonObject, Compiled>();
+/** Serves both `true` and `false`, which have no parts to compile. */
 const TRIVIAL: Compiled = { validator: new SchemaValidator(true) };
 
 function compiledOf(root: Schema): Compiled {
@@ -36,7 +37,7 @@ function compiledOf(root: Schema): Compiled {
 }
 
 /**
- * Validates a value against a compiled schema, or against one `part` of it, and returns the value with the defaults
+ * Validates a value against a schema from the plan, or against one `part` of it, and returns the value with the defaults
  * filled in. The value that is passed in is never changed.
  */
 export function validateWithDefaults(root: Schema, value: Json, part: Schema = root): SchemaResult {

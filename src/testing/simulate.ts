@@ -53,7 +53,7 @@ class Simulation implements SharedState {
       this.queue.add(this.#start + delayOf(time), (due) => runs.at(-1)?.cancel(due));
     for (const input of inputsOf(this.scenario)) {
       const previous = runs.at(-1);
-      // A user writes again once the reply has ended or waits. An answer that takes no time comes before that.
+      // The next message is sent once the previous run has ended or waits, and no mock is due at that same moment.
       if (previous) await this.#advanceUntil(() => previous.isIdle && this.queue.nextDue > this.now);
       if (this.mocks.mockProblem) break;
       const run = new VirtualHost(this, this.#target, previous ? `${id}-${runs.length + 1}` : id, input);
@@ -93,10 +93,10 @@ class Simulation implements SharedState {
 
   /** Schedules the grant of a lock. The test's `locks` may say that another run holds it for a while first. */
   #grant(request: RequestOf<'lock'>, outcome: Outcome, run: VirtualHost): void {
-    const held = ownField(this.scenario.locks ?? {}, request.name);
-    if (held === 'deadlock') this.locks.leave(request, run);
-    const after = Math.max(0, this.#start + delayOf(held) - this.now);
-    run.respond(request, { outcome: held === 'deadlock' ? DEADLOCK : outcome, after });
+    const releasedAfter = ownField(this.scenario.locks ?? {}, request.name);
+    if (releasedAfter === 'deadlock') this.locks.leave(request, run);
+    const after = Math.max(0, this.#start + delayOf(releasedAfter) - this.now);
+    run.respond(request, { outcome: releasedAfter === 'deadlock' ? DEADLOCK : outcome, after });
   }
 }
 

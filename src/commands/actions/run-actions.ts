@@ -81,6 +81,6 @@ export const resume: RunCommand<object> =
 
 /** Prints several runs, and returns the exit code. */
 async function reportRuns(json: boolean | undefined, runs: Run[], exitCode = exitCodeOfRun): Promise<number> {
-  (await import('../render/run-list.ts')).printRuns(json, runs, 'There was no run to move.');
+  (await import('../render/run-list.ts')).printRuns(json, runs, 'No run was affected.');
   return worstExitCode(runs.map(exitCode));
 }

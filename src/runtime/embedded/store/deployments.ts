@@ -12,6 +12,7 @@ export interface ActiveDeployment extends Deployment {
 
 type Row = Omit<Deployment, 'at'> & { at: number };
 
+/** The table says `revision` because `commit` is a keyword of SQL. */
 const COLUMNS = 'seq AS number, release, revision AS "commit", environment, actor, via, at';
 
 /** Records who activated which release, and when. The latest row is the active release. */
@@ -23,7 +24,7 @@ export class DeploymentTable {
     this.#db = db;
   }
 
-  /** Returns the same object until something else is deployed. */
+  /** Returns the same object until something else is deployed. The query gives no row while that one is the latest. */
   active(): ActiveDeployment | undefined {
     const sql = `SELECT ${COLUMNS}, settings FROM deployments WHERE seq = (SELECT max(seq) FROM deployments) AND seq != ?`;
     const row = this.#db.get<Row & { settings: string }>(sql, this.#active?.number ?? 0);
@@ -38,13 +39,14 @@ export class DeploymentTable {
   }
 
   add({ release, commit, environment, actor, via }: Omit<Deployment, 'number' | 'at'>, settings: Settings): Deployment {
+    // Settings can be large, and only those of the active release are ever read.
     this.#db.run('UPDATE deployments SET settings = NULL WHERE seq = (SELECT max(seq) FROM deployments)');
     this.#db.run(
       'INSERT INTO deployments (release, revision, environment, actor, via, at, settings) VALUES (?, ?, ?, ?, ?, ?, ?)',
       ...[release, commit, environment, JSON.stringify(actor), via, Date.now(), JSON.stringify(settings)],
     );
-    // Notify every owner by setting its `mail` flag. Owners check this flag in each batch, so they need not read the
-    // active release at each step.
+    // Each process that runs workflows has a row in `owners`, and reads its `mail` flag whenever it commits. The flag
+    // tells it to look for changes, so it need not read the active release at each step.
     this.#db.run('UPDATE owners SET mail = 1');
     return this.history(1)[0] as Deployment;
   }
