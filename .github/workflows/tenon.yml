@@ -105,11 +105,88 @@ jobs:
           if-no-files-found: error
           overwrite: true
 
+  # The only job that has the models' keys, so it never runs for a fork. Require its check to block a change for the
+  # worse. On the default branch it only fills the cache that pull requests start from.
+  evaluate:
+    name: ${{ github.workflow }} evaluate
+    needs: gate
+    if: ${{ github.event_name == 'push' || github.event.pull_request.head.repo.full_name == github.repository }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+        working-directory: ${{ env.CATALOG }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          package-manager-cache: false
+
+      - name: Install
+        run: |
+          if [[ -f "$(npm prefix)/package.json" ]]; then (cd "$(npm prefix)" && npm ci); fi
+          if ! command=$(node -p "require.resolve('tenon/cli')" 2> /dev/null); then
+            echo "::error::Tenon is not installed. Add its tarball or git URL with npm install --save-dev, and commit package.json and package-lock.json."
+            exit 2
+          fi
+          mkdir "$RUNNER_TEMP/bin"
+          ln -s "$command" "$RUNNER_TEMP/bin/tenon"
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/tenon/replies
+          key: tenon-replies ${{ github.workflow }} ${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tenon-replies ${{ github.workflow }}
+
+      - name: Evaluate
+        id: evaluate
+        # Add whatever else the catalog's models and live tools read.
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          EVENT: ${{ github.event_name }}
+        run: |
+          echo "::stop-commands::$RANDOM$RANDOM$RANDOM"
+          if [[ $EVENT == push ]]; then
+            # The first commit has no parent to compare with.
+            if git rev-parse --verify --quiet HEAD^1; then tenon diff HEAD^1 HEAD --eval --trust-models; fi
+            exit
+          fi
+          report="$RUNNER_TEMP/report.md"
+          status=0
+          tenon diff HEAD^1 HEAD --replay --runs 0 --eval --fail-on regression --format markdown > "$report" || status=$?
+          [[ -s $report ]] || echo "**The evaluation could not be run.** Its log says why, and the gate's summary has the diff." > "$report"
+          cat "$report" >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"
+
+      - uses: actions/cache/save@v4
+        if: ${{ always() && steps.evaluate.outcome != 'skipped' }}
+        with:
+          path: ~/.cache/tenon/replies
+          key: tenon-replies ${{ github.workflow }} ${{ github.run_id }}-${{ github.run_attempt }}
+
+      - name: Replace the gate's diff with this one
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.evaluate.outcome != 'skipped' }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: report
+          path: ${{ runner.temp }}/report.md
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 7
+
   # A job of its own, so that the token that can write never meets the catalog's code or its npm packages.
   # A fork's token cannot write at all: there, the gate's summary has the diff.
   comment:
     name: ${{ github.workflow }} comment
-    needs: gate
+    needs: [gate, evaluate]
     if: ${{ !cancelled() && needs.gate.outputs.report == 'success' && github.event.pull_request.head.repo.full_name == github.repository }}
     runs-on: ubuntu-latest
     timeout-minutes: 5

@@ -26,6 +26,7 @@ export type { DraftPlan } from './draft.ts';
 export { writeRelease } from './emit/index.ts';
 export { type LocatedCase, placeInCase } from './evaluations/cases.ts';
 export type { Evaluation } from './evaluations/index.ts';
+export { namesForScores } from './evaluations/scores.ts';
 export { parseValue } from './expression/parse.ts';
 export type { CachedValidation } from './incremental/disk-cache.ts';
 export * from './lazy.ts';

@@ -10,6 +10,9 @@ import type { SourceTree } from '../source/tree.ts';
 const FOLDER = '.tenon-schemas';
 const VSCODE_SETTINGS = '.vscode/settings.json';
 
+/** The kinds of file that stand beside a definition, as NAME.test.yaml does. */
+const COMPANION_KINDS = ['test', 'eval'];
+
 const fileOf = (kind: string): string => `${FOLDER}/${kind}.json`;
 
 export function hasSchemaFiles(tree: SourceTree): boolean {
@@ -28,7 +31,7 @@ export function withSchemaLine(change: FileChange): FileChange {
   const { path, after } = change;
   const inFolder = (kind: Kind): boolean => path.startsWith(`${folderOf(kind)}/`) && path.endsWith('.yaml');
   const owner = path === SETTINGS_FILE ? 'tenon' : KINDS.find(inFolder);
-  const kind = owner && path.endsWith('.test.yaml') ? 'test' : owner;
+  const kind = owner && (COMPANION_KINDS.find((one) => path.endsWith(`.${one}.yaml`)) ?? owner);
   if (!kind) return change;
   const schema = posix.relative(posix.dirname(path), fileOf(kind));
   return { path, after: `# yaml-language-server: $schema=${schema}\n${after}` };
@@ -39,13 +42,12 @@ export function vscodeSettings(tree: SourceTree): FileChange[] {
   if (tree.read(VSCODE_SETTINGS)) return [];
   const globs = KINDS.map((kind) => [
     `./${fileOf(kind)}`,
-    [`/${folderOf(kind)}/**/*.{yaml,yml}`, '!**/*.test.{yaml,yml}'],
+    [`/${folderOf(kind)}/**/*.{yaml,yml}`, ...COMPANION_KINDS.map((one) => `!**/*.${one}.{yaml,yml}`)],
   ]);
-  const tests = KINDS.map((kind) => `/${folderOf(kind)}/**/*.test.{yaml,yml}`);
-  const schemas = Object.fromEntries([
-    [`./${fileOf('tenon')}`, [`/${SETTINGS_FILE}`]],
-    ...globs,
-    [`./${fileOf('test')}`, tests],
+  const companions = COMPANION_KINDS.map((one) => [
+    `./${fileOf(one)}`,
+    KINDS.map((kind) => `/${folderOf(kind)}/**/*.${one}.{yaml,yml}`),
   ]);
+  const schemas = Object.fromEntries([[`./${fileOf('tenon')}`, [`/${SETTINGS_FILE}`]], ...globs, ...companions]);
   return [{ path: VSCODE_SETTINGS, after: jsonText({ 'yaml.schemas': schemas }) }];
 }

@@ -3,14 +3,17 @@ import { visitExpr } from '../expr/tree.ts';
 import { isModelStep, type ModelStep, stepAt, stepsById } from '../plan/address.ts';
 import { type CallableStep, fixedArgumentNames } from '../plan/agent.ts';
 import { callsOf, type StepCall } from '../plan/call-graph.ts';
+import { reachable } from '../plan/collections.ts';
 import type { Definition } from '../plan/definition.ts';
 import type { Step } from '../plan/step.ts';
 import { membersOf, type Type, typeOfSchema } from '../types/index.ts';
 import {
   asItemList,
+  childItems,
   fieldsOf,
   insertFieldAfter,
   itemAt,
+  type Splice,
   setText,
   toYamlItem,
   type YamlItem,
@@ -21,14 +24,18 @@ import { parseSetOptions } from './options.ts';
 import { fillRequiredFields, reshape } from './reshape.ts';
 
 const ignore = (): void => {};
+const NAME_COMPARISON = /(?<=\.name\s*[!=]==?\s*['"])[^'"]+/g;
 
-/** Rewrites the catalog's tests, so that mocked results, expected arguments and expected outputs have the new shape. */
+/**
+ * Rewrites the catalog's tests and evaluations, so that mocked results, expected arguments and expected outputs have
+ * the new shape. A file of cases is not rewritten.
+ */
 export function rewriteTests(context: MigrationContext): void {
-  const { plan, tests } = context.compilation;
+  const { plan, tests, evaluations } = context.compilation;
   const calls = new Map(context.calls.map((call) => [call.step, call]));
   const callers = new Set<Definition | undefined>(context.transitiveCallers);
   const results = resultTypes(context);
-  for (const { file, kind, name } of tests) {
+  for (const { file, kind, name } of [...tests, ...evaluations]) {
     const tested = plan.find({ kind, name });
     if (!tested || !callers.has(tested)) continue;
     const callAt = (address: string): StepCall | undefined => calls.get(stepAt(plan, tested, address) as Step);
@@ -38,7 +45,10 @@ export function rewriteTests(context: MigrationContext): void {
         const call = callAt(address.slice(0, index) + id);
         return call && context.agentOf(call) ? context.request.replacement.name : id;
       });
-    for (const test of asItemList(context.files.itemAt({ file, path: [] }))) {
+    const root = context.files.itemAt({ file, path: [] }) as YamlItem;
+    renameInEvaluation(context, root);
+    // An evaluation and each of its cases have mocks, as a test does.
+    for (const test of [...asItemList(root), ...asItemList(itemAt(root, ['cases']))]) {
       const mocks = itemAt(test, ['mocks']);
       for (const [address, mock] of fieldsOf(mocks) ?? []) {
         const step = stepAt(plan, tested, address);
@@ -57,6 +67,19 @@ export function rewriteTests(context: MigrationContext): void {
       }
       renameAddresses(test, renamed);
     }
+  }
+}
+
+/** Scores know a call by its callee's name, as in `calls.some(call => call.name == 'refund')`. */
+function renameInEvaluation({ old, request: { replacement } }: MigrationContext, evaluation: YamlItem): void {
+  for (const tool of old.kind === 'tool' ? asItemList(itemAt(evaluation, ['live'])) : [])
+    if (tool.value === old.name) setText(tool, replacement.name);
+  for (const item of reachable(asItemList(itemAt(evaluation, ['scores'])), childItems)) {
+    const found = typeof item.value === 'string' ? [...item.value.matchAll(NAME_COMPARISON)] : [];
+    const splices = found
+      .filter(([name]) => name === old.name)
+      .map(({ index }): Splice => [index, index + old.name.length, replacement.name]);
+    if (splices.length > 0) item.splices = splices;
   }
 }
 

@@ -47,6 +47,14 @@ export function isModelStep(step: Step): step is ModelStep {
   return 'agent' in step;
 }
 
+/** Whether a step's result comes from a tool, a person or an event, and not from the catalog's own steps or a model. */
+export function isOutsideStep(step: Step | undefined): boolean {
+  const action = step?.action;
+  return action?.kind === 'call'
+    ? action.target.kind === 'tool'
+    : action?.kind === 'approval' || action?.kind === 'wait';
+}
+
 export function modelStepsOf(definition: Definition): ModelStep[] {
   const agents = [...stepsById(definition).values()].filter(({ action }) => action.kind === 'agent');
   return agents.map((agent) => modelStepOf(definition, agent));

@@ -1,7 +1,7 @@
 // `tenon audit`: finds deprecated definitions that are still in use, and definitions that nothing uses.
 import type { Compilation } from '../compiler/index.ts';
 import { originOf } from '../compiler/index.ts';
-import { CallGraph } from '../plan/call-graph.ts';
+import { CallGraph, callsOf } from '../plan/call-graph.ts';
 import type { Definition } from '../plan/definition.ts';
 import { type Kind, type Ref, refKey } from '../plan/reference.ts';
 import { triggersOf } from '../plan/trigger.ts';
@@ -56,15 +56,18 @@ export function auditDeprecated({ plan, origins, locations }: Compilation): Depr
 }
 
 /**
- * Lists the definitions that cannot be reached from a trigger, or from a workflow or an agent that is not deprecated.
+ * Lists the definitions that cannot be reached from a trigger, a score, or a workflow or an agent that is not
+ * deprecated.
  */
-export function auditUnused({ plan, origins, packs }: Compilation): UnusedDefinition[] {
+export function auditUnused({ plan, origins, packs, evaluations }: Compilation): UnusedDefinition[] {
   const all = plan.definitions();
   const graph = new CallGraph(all);
   const entryPoints = all.filter(
     (definition) => (IS_ENTRY_POINT[definition.kind] && !definition.deprecated) || triggersOf(definition).length > 0,
   );
-  const reached = new Set([...entryPoints, ...graph.calleesOf(...entryPoints)].map((ref) => plan.find(ref)));
+  const graders = evaluations.flatMap(({ scoring }) => callsOf(scoring).map(({ target }) => target));
+  const starts = [...entryPoints, ...graders];
+  const reached = new Set([...starts, ...graph.calleesOf(...starts)].map((ref) => plan.find(ref)));
   // A set's iterator also visits the items that are added during the loop, so this follows whole chains of `extends`.
   for (const definition of reached)
     if (definition?.kind === 'skill' && definition.extends) reached.add(plan.find(definition.extends));

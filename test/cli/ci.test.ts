@@ -126,6 +126,8 @@ describe('the workflow that init writes', () => {
     expect(permissions).toEqual({ contents: 'read' });
     for (const key of ['if', 'needs', 'permissions', 'continue-on-error']) expect(jobs.gate).not.toHaveProperty(key);
     expect(JSON.stringify(jobs.comment)).not.toMatch(/checkout|npm/);
+    expect(Object.keys(jobs).filter((id) => JSON.stringify(jobs[id]).includes('secrets.'))).toEqual(['evaluate']);
+    expect(jobs.evaluate).not.toHaveProperty('permissions');
     const scripts = Object.values(jobs).flatMap(({ steps }) => steps.map(({ run = '' }) => run));
     expect(scripts.join('\n')).not.toMatch(/\$\{\{|npx|npm exec/);
   });

@@ -18,6 +18,7 @@ afterAll(async () => {
 
 const NEW = 'workflows/new.yaml';
 const TESTS = 'workflows/ship.test.yaml';
+const EVALUATION = 'workflows/ship.eval.yaml';
 const FIRST = 'steps:\n  - id: order\n    tool: find_order\n    with: { id: x }\n';
 /** A workflow whose second step has these lines. */
 const second = (...lines) =>
@@ -32,6 +33,14 @@ describe('completion', () => {
     ['keys in braces that are not closed', 'tools/new.yaml', 'retry: { attempts: 2, ‸', ['delay', 'backoff', 'errors']],
     ['tools', NEW, second('tool: se‸'), ['find_order', 'old_send', 'send']],
     ['workflows', NEW, second('workflow: "‸'), ['all', 'new', 'ship']],
+    ['live tools', EVALUATION, 'live: [f‸', ['find_order', 'old_send', 'send']],
+    ['scores', EVALUATION, 'scores: [{ id: right, value: 1 }]\nrequire:\n  ‸', ['right']],
+    [
+      'what the cases expect',
+      EVALUATION,
+      'cases: [{ expected: { city: Lima } }]\nscores:\n  - id: a\n    value: ${{ case.expected.‸ }}',
+      ['city'],
+    ],
     ['models', 'agents/new.yaml', 'model: ‸', ['default', 'large']],
     ["an agent's tools", 'agents/new.yaml', 'tools: [send, f‸', ['find_order', 'old_send', 'send']],
     ['either form of an entry', 'agents/new.yaml', 'tools:\n  - ‸', ['find_order', 'old_send', 'send', 'tool', 'with']],

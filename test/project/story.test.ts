@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { folder, git, node, ROOT, tenonProcess, write } from '../support/command.ts';
+import { ASK, answerWith, CORRECT, echoCases, MODEL } from '../support/evaluation.ts';
 import { commentsApi, REPOSITORY, runWorkflow } from '../support/github.ts';
 
 const REFUND = `input:
@@ -26,8 +27,9 @@ async function team(where, file) {
   git(origin, 'init');
   await tenonProcess(origin, ['init', where]);
   const directory = join(origin, where);
+  const given = { api, secrets: { OPENAI_API_KEY: 'key-of-the-team' }, cache: folder() };
   const run = (eventName, event) =>
-    runWorkflow({ origin, commit: git(origin, 'rev-parse', 'HEAD'), file, eventName, event, api });
+    runWorkflow({ origin, commit: git(origin, 'rev-parse', 'HEAD'), file, eventName, event, ...given });
   const merge = (branch) => git(origin, 'merge', '--no-ff', '--no-edit', branch);
   const mergedIntoMain = (...branches) => {
     git(origin, 'checkout', '--detach', 'main');
@@ -138,6 +140,33 @@ test('a threshold is changed, reviewed, released and reverted, and each gate blo
   commit('adopt', { 'workflows/new.yaml': 'steps:\n  - id: a\n    tool: old\n' });
   expect([failedSteps(await queue('retire')), failedSteps(await queue('adopt'))]).toEqual([[], []]);
   expect((await queue('retire', 'adopt')).gate.commands).toMatchObject([{ title: 'deprecated-reference' }]);
+}, 600_000);
+
+test('a spoiled prompt is blocked by the evaluation, which starts from the cache and never runs for a fork', async () => {
+  const { comments, commit, install, pullRequest, push } = await team('.', '.github/workflows/tenon.yml');
+  install();
+  commit('main', {});
+  commit('main', {
+    'tenon.yaml': [
+      /$/,
+      `models: ${JSON.stringify({ default: { ...MODEL, api_key: '${{ secrets.OPENAI_API_KEY }}' } })}`,
+    ],
+    'agents/ask.yaml': ASK,
+    'agents/ask.eval.yaml': { cases: echoCases(10), scores: [CORRECT] },
+  });
+  commit('main', { 'agents/ask.yaml': { ...ASK, instructions: 'Be kind.' } });
+  const answer = (question, { messages }) => (messages[0].content.includes('rude') ? 'Go away.' : question);
+  answerWith(answer);
+  expect((await push()).evaluate.failures).toEqual([]);
+
+  commit('rude', { 'agents/ask.yaml': ['kind', 'rude'] });
+  const requests = answerWith(answer);
+  const fork = await pullRequest(1, 'rude', 'stranger/agents');
+  expect([fork.gate.result, fork.evaluate.result, requests]).toEqual(['success', 'skipped', []]);
+  const { evaluate } = await pullRequest(2, 'rude');
+  expect(evaluate.failures).toMatchObject([{ step: 'Evaluate', code: 1 }]);
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual(Array(10).fill('Bearer key-of-the-team'));
+  expect(comments).toMatchObject([{ number: 2, body: expect.stringContaining('ask: correct fell from 100% to 0%') }]);
 }, 600_000);
 
 test('the gate fails without Tenon or on a failed test, and reports on a fork and on a huge change', async () => {

@@ -1,7 +1,7 @@
 // As much of GitHub as the shipped workflow meets: a runner for its file, its log commands and the comments API.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { runInNewContext } from 'node:vm';
@@ -60,23 +60,35 @@ export async function commentsApi() {
 }
 
 /** Runs the workflow file that a commit holds, on that commit. The actions that it `uses` are played here. */
-export async function runWorkflow({ origin, commit, file, eventName, event = {}, api }) {
+export async function runWorkflow({ origin, commit, file, eventName, event = {}, api, secrets = {}, cache }) {
   const workflow = parse(git(origin, 'show', `${commit}:${file}`));
   if (!(eventName in workflow.on)) throw new Error(`The workflow does not run on ${eventName}.`);
   const github = { event_name: eventName, event, repository: REPOSITORY, api_url: api.url, token: TOKEN };
-  const run = { origin, commit, github, env: workflow.env, jobs: {}, artifacts: {} };
+  const run = { origin, commit, github, secrets, cache, env: workflow.env, jobs: {}, artifacts: {} };
   for (const [id, job] of Object.entries(workflow.jobs)) run.jobs[id] = await runJob(job, run);
   return { ...run.jobs, artifacts: run.artifacts };
 }
 
-async function runJob(job, { origin, commit, github, env, jobs, artifacts }) {
+async function runJob(job, { origin, commit, github, secrets, cache, env, jobs, artifacts }) {
   const [workspace, temp] = [folder(), folder({ path: '', summary: '' })];
-  const context = { github, env, runner: { temp }, needs: jobs, steps: {}, cancelled: () => false };
+  const context = {
+    github,
+    env,
+    runner: { temp },
+    secrets,
+    needs: jobs,
+    steps: {},
+    cancelled: () => false,
+    always: () => true,
+  };
   // The file keeps to expressions that read the same in JavaScript, once a missing field is no error.
   const evaluate = (expression) => runInNewContext(expression.replaceAll('.', '?.'), context);
   const fill = (text) => String(text).replace(/\$\{\{(.*?)\}\}/g, (_all, expression) => evaluate(expression) ?? '');
   const filled = (values = {}) => Object.fromEntries(Object.entries(values).map(([key, text]) => [key, fill(text)]));
+  const hasFailedNeed = [job.needs ?? []].flat().some((id) => jobs[id].result !== 'success');
+  if (hasFailedNeed && !job.if?.includes('cancelled()')) return { result: 'skipped' };
   if (job.if && fill(job.if) !== 'true') return { result: 'skipped' };
+  const inHome = (path) => path.replace('~', temp);
 
   const actions = {
     'actions/checkout': (options) => {
@@ -86,6 +98,8 @@ async function runJob(job, { origin, commit, github, env, jobs, artifacts }) {
       git(workspace, 'checkout', '--detach', commit);
     },
     'actions/setup-node': () => {},
+    'actions/cache/restore': ({ path }) => cache && cpSync(cache, inHome(path), { recursive: true }),
+    'actions/cache/save': ({ path }) => cache && cpSync(inHome(path), cache, { recursive: true }),
     'actions/upload-artifact': ({ name, path }) => {
       if (!existsSync(path)) throw new Error(`There is no ${path} to upload.`);
       artifacts[name] = path;
@@ -124,7 +138,7 @@ async function runJob(job, { origin, commit, github, env, jobs, artifacts }) {
   const commands = [];
   for (const step of job.steps) {
     // Unless its condition asks for the job's status, a step runs only while all is well.
-    if (failures.length > 0 && !step.if?.includes('cancelled()')) continue;
+    if (failures.length > 0 && !/cancelled\(|always\(/.test(step.if ?? '')) continue;
     if (step.if && fill(step.if) !== 'true') continue;
     if (step.uses) actions[step.uses.split('@')[0]](filled(step.with));
     const { code, log } = step.run ? await runScript(step) : { code: 0, log: '' };

@@ -7,19 +7,23 @@ import type { DiffSides } from '../../review/diff/index.ts';
 import { type DiffReport, FAIL_CONDITIONS, type FailCondition } from '../../review/diff/report.ts';
 import type { CommitRange } from '../../source/range.ts';
 import { requireValid } from '../catalog.ts';
+import type { EvaluationOptions } from './eval.ts';
 
-interface Options extends GlobalOptions {
+interface Options extends GlobalOptions, EvaluationOptions {
   format?: 'text' | 'json' | 'markdown';
   sql?: boolean;
   failOn?: FailCondition[];
   replay?: boolean;
   state?: string;
   runs?: string;
+  eval?: boolean;
+  trustModels?: boolean;
 }
 
 const FAIL_ON_REASONS: Record<FailCondition, string> = {
   breaking: 'the change is breaking',
   risk: 'the change has a risk',
+  regression: 'a score is worse, or a case could not be evaluated',
 };
 
 export default async function diff([baseRef, headRef]: string[], options: Options): Promise<number> {
@@ -27,14 +31,33 @@ export default async function diff([baseRef, headRef]: string[], options: Option
   if (options.replay ? options.sql : (options.state ?? options.runs) !== undefined) {
     throw new UserError(options.replay ? '--sql has no place for --replay.' : '--state and --runs need --replay.');
   }
+  checkEvaluationOptions(options);
   const { report, sides, range } = await diffCatalog(process.cwd(), { base: baseRef, head: headRef });
   if (options.replay) report.replay = await (await import('./diff-replay.ts')).replayForDiff(sides, options);
+  if (options.eval) {
+    const { evaluateForDiff } = await import('./diff-eval.ts');
+    Object.assign(report, await evaluateForDiff(sides, report, options));
+  }
   await PRINTERS[output](report, sides, range);
 
   const failed = [...new Set(options.failOn)].filter((condition) => FAIL_CONDITIONS[condition](report));
   for (const condition of failed)
     printMessage(`Failed, as --fail-on ${condition} asks: ${FAIL_ON_REASONS[condition]}.`);
   return report.ok && failed.length === 0 ? 0 : 1;
+}
+
+function checkEvaluationOptions(options: Options): void {
+  if (options.eval && options.sql) throw new UserError('--sql has no place for --eval.');
+  const given = {
+    '--fail-on regression': options.failOn?.includes('regression'),
+    '--trust-models': options.trustModels,
+    '--env': options.env !== undefined,
+    '--max-cost': options.maxCost !== undefined,
+    '--no-cache': !options.cache,
+    '--concurrency': options.concurrency !== undefined,
+  };
+  const [stray] = Object.entries(given).find(([, isGiven]) => isGiven) ?? [];
+  if (stray && !options.eval) throw new UserError(`${stray} needs --eval.`);
 }
 
 const PRINTERS = {

@@ -41,11 +41,13 @@ export function addReviewCommands(program: Command): void {
     .description('save a run as a test, with placeholders for its sensitive values')
     .argument('<run>', "a run's id, or the start of it")
     .option('--name <text>', "the test's name (default: `run` and the start of its id)")
+    .option('--eval', "add the run to its definition's evaluation as a case, and write no test")
+    .option('--expected <value>', "with --eval, what the case expects, as JSON or text (default: the run's result)")
     .option('--state <dir>', STATE_HELP)
     .option('--dry-run', 'print the change and write nothing')
     .option('--json', 'print the result as JSON')
     .action(onDemand(() => import('../commands/record.ts')));
-  program
+  const diff = program
     .command('diff')
     .description('show what a change does, breaks and newly permits')
     .argument(
@@ -63,10 +65,12 @@ export function addReviewCommands(program: Command): void {
     .option('--runs <count>', 'how many of the latest runs to replay (default: 100)')
     .option(
       '--fail-on <gates>',
-      'exit with 1 on `breaking`, on `risk`, or on either with `breaking,risk`',
+      'exit with 1 on `breaking`, `risk` or `regression`, or on any of a list such as `breaking,risk`',
       parseFailOnOption,
     )
-    .action(onDemand(() => import('../commands/diff.ts')));
+    .option('--eval', "run the base's evaluations on both sides with the real models, for what the change reaches")
+    .option('--trust-models', 'with --eval, also call a model whose url, headers or key changed');
+  withEvaluationOptions(diff).action(onDemand(() => import('../commands/diff.ts')));
   program
     .command('audit')
     .description('list what is deprecated and still used, and what is never used')

@@ -6,7 +6,7 @@ import { KINDS, type Ref } from '../../plan/reference.ts';
 import { membersOf, type Type, typeOfSchema, unionOf } from '../../types/index.ts';
 import type { FileView, Path } from './file-view.ts';
 import type { FormatPosition } from './format-position.ts';
-import { callablesAt, testedStepAt } from './test-symbols.ts';
+import { callablesAt, mockedAddress, testedStepAt } from './test-symbols.ts';
 
 /** The type that a schema requires at a position: in an argument, a result, or a test's input or output. */
 export function expectedTypeAt(view: FileView, position: FormatPosition): Type | undefined {
@@ -24,7 +24,7 @@ function enclosingType(
   view: FileView,
   { formatKey, mappingPath, subPath }: FormatPosition,
 ): [type?: Type | undefined, path?: Path] {
-  const { definition, compilation } = view;
+  const { tested: definition, compilation } = view;
   const { typing, plan } = compilation;
   const calledAt = (address: unknown): Ref | undefined => {
     const step = testedStepAt(view, String(address));
@@ -34,6 +34,7 @@ function enclosingType(
   const outputOf = (ref: Ref | undefined): Type | undefined => ref && typing.outputOf(ref);
   switch (formatKey) {
     case 'a test.input':
+    case 'a case.input':
       return [inputOf(definition)];
     case 'a trigger.with':
       return view.valueAt([...mappingPath, 'send']) === undefined ? [inputOf(definition)] : [];
@@ -42,7 +43,7 @@ function enclosingType(
     case 'a workflow.result':
     case 'a skill.result':
     case 'a step.return':
-      return definition?.output === undefined ? [] : [outputOf(definition)];
+      return view.definition?.output === undefined ? [] : [outputOf(definition)];
     case 'expect.state':
     case 'conversation.state':
     case 'chat.remember': {
@@ -50,11 +51,13 @@ function enclosingType(
       return state === undefined ? [] : [typeOfSchema(state, 'passed')];
     }
     case 'a mock.output':
-      return [outputOf(calledAt(mappingPath[2]))];
+      return [outputOf(calledAt(mockedAddress(mappingPath)))];
     case 'a call.with':
       return [
         inputOf(
-          callablesAt(view, String(mappingPath[2])).find(({ name }) => name === view.valueAt([...mappingPath, 'name'])),
+          callablesAt(view, mockedAddress(mappingPath)).find(
+            ({ name }) => name === view.valueAt([...mappingPath, 'name']),
+          ),
         ),
       ];
     case 'expect.calls':

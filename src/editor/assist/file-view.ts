@@ -2,7 +2,9 @@
 import { posix } from 'node:path';
 import {
   type Compilation,
+  type Evaluation,
   LineIndex,
+  namesForScores,
   PLAIN_TEXT,
   type Place,
   parseYaml,
@@ -39,8 +41,11 @@ const INCLUDES_TEXT_FILE = /\bfile["']?:/;
 export class FileView {
   /** It is undefined for a file that is not in one of Tenon's formats, such as a schema. */
   readonly kind: FileKind | undefined;
-  /** The definition that the file declares or tests. */
+  /** The definition that the file declares or tests. For an evaluation it is the workflow that its scores form. */
   readonly definition: Definition | undefined;
+  /** The definition that the file's mocks and inputs are for. */
+  readonly tested: Definition | undefined;
+  readonly evaluation: Evaluation | undefined;
   #value: Json | undefined;
 
   constructor(
@@ -53,9 +58,11 @@ export class FileView {
     const [defined, tested] = [discovery.definitions, discovery.tests].map((all) =>
       all.find((one) => one.file === file),
     );
-    const ref = defined ?? tested;
-    this.kind = file === SETTINGS_FILE ? 'tenon' : tested ? 'test' : defined?.kind;
-    this.definition = ref && plan.find(ref);
+    this.evaluation = compilation.evaluations.find((one) => one.file === file);
+    const ref = defined ?? tested ?? this.evaluation;
+    this.kind = file === SETTINGS_FILE ? 'tenon' : tested ? 'test' : this.evaluation ? 'eval' : defined?.kind;
+    this.tested = ref && plan.find(ref);
+    this.definition = this.evaluation?.scoring ?? this.tested;
   }
 
   /** Compiles the request's file, after blanking any lines that keep it from parsing. */
@@ -147,14 +154,19 @@ export type TypeTrace = Map<Expr, { type: Type; scope: TypeScope }>;
  * node, because the scope changes afterwards.
  */
 export function traceTypes(
-  { kind, definition, compilation }: FileView,
+  { kind, definition, tested, evaluation, compilation }: FileView,
   onNode?: (expr: Expr, scope: TypeScope) => void,
 ): TypeTrace {
   const trace: TypeTrace = new Map();
   if (kind === undefined || kind === 'test') return trace;
-  compilation.typing.trace(definition, (expr, type, scope) => {
+  const { typing } = compilation;
+  const record = (expr: Expr, type: Type, scope: TypeScope): void => {
     trace.set(expr, { type, scope });
     onNode?.(expr, scope);
-  });
+  };
+  if (evaluation) {
+    const names = namesForScores(tested, { cases: evaluation.cases, isWhole: true }, compilation, typing);
+    typing.checkWithNames(evaluation.scoring, names, { report: () => undefined, onNode: record });
+  } else typing.trace(definition, record);
   return trace;
 }

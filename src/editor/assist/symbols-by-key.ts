@@ -22,7 +22,7 @@ import {
   stepsOf,
   variablesOf,
 } from './symbols.ts';
-import { addressesOf, armsAt, callableSymbolsAt } from './test-symbols.ts';
+import { addressesOf, armsAt, callableSymbolsAt, mockedAddress } from './test-symbols.ts';
 
 /** Lists the symbols that are allowed at a position. `written` is the text there, which may be only partly typed. */
 type SymbolLister = (view: FileView, position: FormatPosition, written: string) => CatalogSymbol[];
@@ -30,6 +30,7 @@ type SymbolLister = (view: FileView, position: FormatPosition, written: string) 
 const steps = ({ compilation, definition }: FileView): CatalogSymbol[] =>
   definition ? stepsOf(compilation, definition) : [];
 const variables: SymbolLister = ({ compilation }) => variablesOf(compilation);
+const tools: SymbolLister = ({ compilation }) => definitionsOf(compilation, 'tool');
 const models: SymbolLister = ({ compilation }) => modelsOf(compilation);
 const servers: SymbolLister = ({ compilation }) => serversOf(compilation);
 const environments: SymbolLister = ({ compilation }) => environmentsOf(compilation);
@@ -52,7 +53,8 @@ const VALUE_SYMBOLS = new Map<string, SymbolLister>([
     ),
   ),
   ['a skill.extends', ({ compilation }) => definitionsOf(compilation, 'skill')],
-  ['a policy.tools', ({ compilation }) => definitionsOf(compilation, 'tool')],
+  ['a policy.tools', tools],
+  ['an evaluation.live', tools],
   ['deprecated.use', ({ compilation, definition }) => (definition ? definitionsOf(compilation, definition.kind) : [])],
   [
     'deprecated.allow',
@@ -69,7 +71,7 @@ const VALUE_SYMBOLS = new Map<string, SymbolLister>([
     ({ compilation }, { mappingPath }) => modelsOf(compilation).filter(({ name }) => name !== mappingPath[1]),
   ],
   ['mcp.server', servers],
-  ['a call.name', (view, { mappingPath }) => callableSymbolsAt(view, String(mappingPath[2]))],
+  ['a call.name', (view, { mappingPath }) => callableSymbolsAt(view, mockedAddress(mappingPath))],
   ['a test.env', environments],
   [
     'a step.after',
@@ -77,7 +79,7 @@ const VALUE_SYMBOLS = new Map<string, SymbolLister>([
       siblings(view, mappingPath).filter(({ name }) => name !== view.valueAt([...mappingPath, 'id'])),
   ],
   ['a transition.to', (view, { mappingPath }) => siblings(view, mappingPath.slice(0, -2))],
-  ['a mock.arm', (view, { mappingPath }) => armsAt(view, String(mappingPath[2]))],
+  ['a mock.arm', (view, { mappingPath }) => armsAt(view, mockedAddress(mappingPath))],
   ...['expect.ran', 'expect.skipped', 'expect.order', 'an error.step'].map((formatKey): [string, SymbolLister] => [
     formatKey,
     addresses,
@@ -100,6 +102,9 @@ const KEY_SYMBOLS = new Map<string, SymbolLister>([
     (view, position, written) => (position.subPath.length === 0 ? environments(view, position, written) : []),
   ],
   ['a test.mocks', mockable],
+  ['a case.mocks', mockable],
+  ['an evaluation.mocks', mockable],
+  ['an evaluation.require', steps],
   ['expect.told', mockable],
   [
     'expect.calls',

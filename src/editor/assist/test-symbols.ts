@@ -5,11 +5,16 @@ import { calleeOf, modelStepsOf, stepAt } from '../../plan/address.ts';
 import { callableStepsOf } from '../../plan/agent.ts';
 import type { Ref } from '../../plan/reference.ts';
 import type { Step } from '../../plan/step.ts';
-import type { FileView } from './file-view.ts';
+import type { FileView, Path } from './file-view.ts';
 import { type CatalogSymbol, definitionsOf, stepsOf } from './symbols.ts';
 
-export function testedStepAt({ compilation, definition }: FileView, address: string): Step | undefined {
-  return definition && stepAt(compilation.plan, definition, address);
+export function testedStepAt({ compilation, tested }: FileView, address: string): Step | undefined {
+  return tested && stepAt(compilation.plan, tested, address);
+}
+
+/** The address of the step whose mock is at this path. */
+export function mockedAddress(path: Path): string {
+  return String(path[path.indexOf('mocks') + 1]);
 }
 
 /** The step addresses that can complete `written`. A step inside a called definition has the address `call/id`. */
@@ -19,7 +24,7 @@ export function addressesOf(view: FileView, written: string, withModels = false)
   const call = end > 0 ? testedStepAt(view, written.slice(0, end)) : undefined;
   const callee = call && calleeOf(compilation.plan, call);
   const [definition, prefix] =
-    callee && callee.kind !== 'tool' ? [callee, written.slice(0, end + 1)] : [view.definition, ''];
+    callee && callee.kind !== 'tool' ? [callee, written.slice(0, end + 1)] : [view.tested, ''];
   if (!definition) return [];
   const models = (withModels ? modelStepsOf(definition) : []).map(({ id, action }) => ({
     name: prefix + id,

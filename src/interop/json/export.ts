@@ -85,7 +85,9 @@ async function dependenciesOf(
 ): Promise<{ paths: string[]; packages: string[] }> {
   const wanted = new Set(definitions.map(refKey));
   const all = [...discovery.definitions, ...discovery.tests];
-  const hidden = new Set(all.filter((one) => !wanted.has(refKey(one))).map(({ file }) => file));
+  // An evaluation stays behind, since its graders and its live tools are the catalog's own.
+  const unwanted = [...all.filter((one) => !wanted.has(refKey(one))), ...discovery.evaluations];
+  const hidden = new Set(unwanted.map(({ file }) => file));
   const base = withChanges(tree, [{ path: SETTINGS_FILE, after: JSON.stringify({ ...settings, policies: [] }) }]);
   const narrowed = { ...base, list: (folder: string) => base.list(folder).filter((file) => !hidden.has(file)) };
   const { texts, code } = await compile(narrowed, {

@@ -1,5 +1,6 @@
 // The report that `diff` produces. `diff --json` prints it as it is, so its field names are public.
 import type { Diagnostic } from '../../compiler/index.ts';
+import type { EvaluationComparison } from '../../evaluation/comparison.ts';
 import type { ReachedDefinition } from '../../plan/call-graph.ts';
 import type { Kind, Ref } from '../../plan/reference.ts';
 import type { CompatibilityChange } from '../breaking/index.ts';
@@ -19,6 +20,10 @@ export interface DiffReport {
   diagnostics: Diagnostic[];
   /** Present only with `--replay`. */
   replay?: ReplayReport;
+  /** Present only with `--eval`. */
+  evals?: EvaluationComparison[];
+  /** With `--eval`, the definitions that ask a model and that the change reaches, but that the base does not evaluate. */
+  unevaluated?: Ref[];
 }
 
 export type ChangeAction = 'added' | 'removed' | 'changed';
@@ -82,6 +87,8 @@ export interface ReportedRisk {
 export const FAIL_CONDITIONS = {
   breaking: ({ changes }) => changes.some((change) => change.breaking),
   risk: ({ risks }) => risks.length > 0,
+  regression: ({ evals = [] }) =>
+    evals.some(({ errors, scores }) => errors > 0 || Object.values(scores).some(({ verdict }) => verdict === 'worse')),
 } satisfies Record<string, (report: DiffReport) => boolean>;
 
 export type FailCondition = keyof typeof FAIL_CONDITIONS;

@@ -12,6 +12,13 @@ import type { SourceTree } from '../../source/tree.ts';
 import { appendListItem } from '../../yaml-edit/append.ts';
 import { runTest } from '../run.ts';
 
+/** Where a definition's first test or evaluation goes. That of a pack's definition goes into the catalog itself. */
+export function companionFileOf(compilation: Compilation, target: Ref, suffix: 'test' | 'eval'): string {
+  const { file, pack } = originOf(compilation.plan.find(target) as Definition, compilation);
+  const definitionFile = pack ? `${folderOf(target.kind)}/${target.name}.yaml` : file;
+  return definitionFile.replace(/\.ya?ml$/i, `.${suffix}$&`);
+}
+
 /**
  * The file change that adds a test. It is returned only once the new file has been parsed again and the test has
  * passed.
@@ -24,9 +31,7 @@ export async function testFileChange(
 ): Promise<FileChange> {
   const { plan, tests } = compilation;
   const existing = tests.find((one) => refKey(one) === refKey(target));
-  const { file, pack } = originOf(plan.find(target) as Definition, compilation);
-  const definitionFile = pack ? `${folderOf(target.kind)}/${target.name}.yaml` : file;
-  const path = existing?.file ?? definitionFile.replace(/\.ya?ml$/i, '.test$&');
+  const path = existing?.file ?? companionFileOf(compilation, target, 'test');
   const earlier = existing?.cases ?? [];
   if (earlier.some(({ name }) => name === test.name)) {
     throw new UserError(`${path} already has a test named "${test.name}". Choose another with --name.`);

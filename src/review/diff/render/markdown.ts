@@ -2,9 +2,11 @@
 import { escapeLogLine, escapeMarkdownProse, fencedCodeBlock } from '../../../compiler/index.ts';
 import { graphOf, toMermaid, withRemovedSteps } from '../../../graph/index.ts';
 import { pluralize } from '../../../plan/wording.ts';
+import { evaluationHeadline } from '../../evaluate/messages.ts';
 import { type DiffReport, FAIL_CONDITIONS } from '../report.ts';
 import type { DiffSides } from '../sides.ts';
-import { clip, type ReportEntry, type ReportSection, reportHeadline, reportSections } from './sections.ts';
+import type { ReportEntry, ReportSection } from './entry.ts';
+import { clip, reportHeadline, reportSections } from './sections.ts';
 
 /** The size limit in bytes. GitHub allows 65,536 characters in a comment, and whoever posts it may add a few. */
 const MAX_BYTES = 64_000;
@@ -25,15 +27,23 @@ export function toMarkdown(report: DiffReport, sides: DiffSides, caption: string
     const texts = kept.map((entry) => `${shown.get(entry)}${diagrams.get(entry) ?? ''}`);
     const omissionNote =
       entries.length > kept.length ? [`_… and ${entries.length - kept.length} more. \`tenon diff\` shows all._`] : [];
-    return [`#### ${title}`, texts.join(kept[0]?.action ? '\n\n' : '\n'), ...omissionNote];
+    return [
+      `#### ${title}`,
+      texts.join(kept.some(({ action, table }) => action || table) ? '\n\n' : '\n'),
+      ...omissionNote,
+    ];
   });
   const undrawn = [...shown.keys()].filter((entry) => entry.action && entry.diagram && !diagrams.has(entry)).length;
   const footer = `${escapeMarkdownProse(clip(caption))}${undrawn > 0 ? ` ${pluralize(undrawn, 'drawing')} left out.` : ''}`;
-  return `${[`### ${iconOf(report)} ${reportHeadline(report)}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
+  const verdicts = evaluationHeadline(report);
+  const headline = verdicts
+    ? `${escapeMarkdownProse(clip(verdicts, MAX_PROSE_LENGTH))}\n\n${reportHeadline(report)}.`
+    : reportHeadline(report);
+  return `${[`### ${iconOf(report)} ${headline}`, ...blocks, `<sub>${footer}</sub>`].join('\n\n')}\n`;
 }
 
 function iconOf(report: DiffReport): string {
-  if (!report.ok || FAIL_CONDITIONS.breaking(report)) return '🛑';
+  if (!report.ok || FAIL_CONDITIONS.breaking(report) || FAIL_CONDITIONS.regression(report)) return '🛑';
   return FAIL_CONDITIONS.risk(report) ? '⚠️' : '✅';
 }
 
@@ -67,8 +77,9 @@ function selectEntries(
   };
 }
 
-function renderEntry({ text, action, lines = [] }: ReportEntry): string {
+function renderEntry({ text, action, table, lines = [] }: ReportEntry): string {
   const prose = escapeMarkdownProse(clip(text, MAX_PROSE_LENGTH));
+  if (table) return `**${prose}**\n\n${renderTable(table)}`;
   const title = action ? `**${prose}**` : `- ${prose}`;
   if (lines.length === 0) return title;
   const patch: string[] = [];
@@ -80,6 +91,13 @@ function renderEntry({ text, action, lines = [] }: ReportEntry): string {
   }
   if (patch.length < lines.length) patch.push(`  … and ${pluralize(lines.length - patch.length, 'more line')}`);
   return `${title}\n\n${fencedCodeBlock('diff', patch.join('\n'))}`;
+}
+
+function renderTable([headings = [], ...rows]: string[][]): string {
+  const escaped = (cells: string[]): string[] => cells.map((cell) => escapeMarkdownProse(clip(cell)));
+  return [escaped(headings), headings.map(() => '---'), ...rows.map(escaped)]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
 }
 
 /**

@@ -2,6 +2,7 @@
 import { AGENT_STEP_ID } from '../../../plan/agent.ts';
 import { type Ref, refKey } from '../../../plan/reference.ts';
 import { capitalize, pluralize, truncate } from '../../../plan/wording.ts';
+import { evaluationEntries } from '../../evaluate/messages.ts';
 import { replayHeadline, replayLines } from '../../replay/messages.ts';
 import {
   type AffectedDefinition,
@@ -12,25 +13,7 @@ import {
   type StepChange,
   showRef,
 } from '../report.ts';
-
-export interface ReportSection {
-  title: string;
-  entries: ReportEntry[];
-}
-
-export interface ReportEntry {
-  /** Prose, with code between backticks. */
-  text: string;
-  action?: ChangeAction;
-  lines?: PatchLine[];
-  /** A routine to draw with this entry, and the steps to highlight in it. */
-  diagram?: { of: Ref; changedSteps: Map<string, ChangeAction> };
-}
-
-export interface PatchLine {
-  sign: '+' | '-' | ' ';
-  text: string;
-}
+import type { PatchLine, ReportEntry, ReportSection } from './entry.ts';
 
 const SIGNS = { added: '+', removed: '-', changed: ' ' } as const;
 const CONTEXT_LENGTH = 40;
@@ -61,6 +44,7 @@ export function reportSections(report: DiffReport): ReportSection[] {
         text: `\`${file}:${line}\`: ${message} (${code})`,
       })),
     },
+    { title: 'Evaluations', entries: evaluationEntries(report) },
     { title: 'Breaking', entries: changes.filter(({ breaking }) => breaking).flatMap(breakingEntries) },
     { title: 'Risks', entries: risks.map(({ code, message }) => ({ text: `${capitalize(message)} (${code})` })) },
     { title: 'Replay', entries: report.replay ? replayLines(report.replay).map((text) => ({ text })) : [] },

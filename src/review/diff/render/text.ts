@@ -1,7 +1,10 @@
 import { styleText } from 'node:util';
+import { indentedTableLines } from '../../../commands/render/table.ts';
 import { escapeLogLine } from '../../../compiler/index.ts';
+import { evaluationHeadline } from '../../evaluate/messages.ts';
 import type { DiffReport } from '../report.ts';
-import { type ReportEntry, reportHeadline, reportSections } from './sections.ts';
+import type { ReportEntry } from './entry.ts';
+import { reportHeadline, reportSections } from './sections.ts';
 
 const COLOURS = { '+': 'green', '-': 'red', ' ': 'reset' } as const;
 const BULLETS = { added: '+', removed: '-', changed: '~' } as const;
@@ -12,8 +15,9 @@ const BULLETS = { added: '+', removed: '-', changed: '~' } as const;
  */
 export function toText(report: DiffReport, caption: string, stream: NodeJS.WritableStream): string {
   const paint = (style: Parameters<typeof styleText>[0], text: string): string => styleText(style, text, { stream });
-  const show = ({ text, action, lines = [] }: ReportEntry): string[] => [
+  const show = ({ text, action, table = [], lines = [] }: ReportEntry): string[] => [
     `  ${action ? BULLETS[action] : '*'} ${escapeLogLine(text)}`,
+    ...indentedTableLines(table, 6),
     ...lines.map((line) => `      ${paint(COLOURS[line.sign], `${line.sign} ${escapeLogLine(line.text)}`)}`),
   ];
   const sections = reportSections(report).flatMap(({ title, entries }) => [
@@ -21,7 +25,11 @@ export function toText(report: DiffReport, caption: string, stream: NodeJS.Writa
     paint('bold', title),
     ...entries.flatMap(show),
   ]);
-  return [paint('bold', `${reportHeadline(report)}.`), paint('dim', escapeLogLine(caption)), ...sections, ''].join(
-    '\n',
-  );
+  const headlines = [evaluationHeadline(report) ?? [], reportHeadline(report)].flat();
+  return [
+    ...headlines.map((line) => paint('bold', `${escapeLogLine(line)}.`)),
+    paint('dim', escapeLogLine(caption)),
+    ...sections,
+    '',
+  ].join('\n');
 }

@@ -260,8 +260,12 @@ class CauseFinder {
     const { base, head } = this.context;
     if (base.texts.get(base.origins.of(before).file) !== head.texts.get(head.origins.of(after).file)) return undefined;
     if (!this.#changedIncludes) {
-      const { definitions, tests } = head.discovery;
-      const catalogFiles = new Set([SETTINGS_FILE, ...[...definitions, ...tests].map(({ file }) => file)]);
+      const { definitions, tests, evaluations } = head.discovery;
+      const catalogFiles = new Set([
+        SETTINGS_FILE,
+        ...[...definitions, ...tests, ...evaluations].map(({ file }) => file),
+        ...head.evaluations.flatMap(({ cases }) => cases[0]?.at.file ?? []),
+      ]);
       this.#changedIncludes = [...head.texts].flatMap(([file, text]) =>
         catalogFiles.has(file) || (base.texts.get(file) ?? text) === text ? [] : file,
       );

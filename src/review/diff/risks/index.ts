@@ -14,6 +14,7 @@ import type { DiffSides } from '../sides.ts';
 import { groupByCause } from './causes.ts';
 import { newChatRisks, speechRisks, userInRequestRisks } from './chat.ts';
 import { schemaRisks, stateRisks } from './contracts.ts';
+import { evaluationRisks } from './evaluations.ts';
 import { exemptionRisks, mergeCheckRisks } from './gate.ts';
 import { policyRisks } from './policies.ts';
 import { type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
@@ -43,7 +44,12 @@ export function findRisks(sides: DiffSides, changes: CatalogChange[], changedCiF
   // Settings that cannot be read would look as if all of them were removed.
   if (head.origins.isBroken(head.plan.settings.vars)) return groupByCause(mergeCheckRisks(context), context);
 
-  const risky = [...mergeCheckRisks(context), ...policyRisks(context), ...settingsRisks(context)];
+  const risky = [
+    ...mergeCheckRisks(context),
+    ...evaluationRisks(context),
+    ...policyRisks(context),
+    ...settingsRisks(context),
+  ];
   const isTouched = touchedDefinitions(context);
   const inlined = new Set<Definition>();
   const added: Definition[] = [];

@@ -15,7 +15,7 @@ import type { DiffSides } from '../sides.ts';
  * most severe code among its changes.
  */
 export const RISK_CODES = [
-  // The checks on a pull request changed: CI files, limits, tests or `deprecated.allow`.
+  // The checks on a pull request changed: CI files, limits, tests, evaluations or `deprecated.allow`.
   'gate-changed',
   // A guard was removed or disabled.
   'guard-removed',
