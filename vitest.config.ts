@@ -18,6 +18,7 @@ const CONTRACT = [
   'test/engine/{card,exclusion,failures,kept-writes,steps,uncertain-calls,waits}.test.ts',
   'test/engine/agent/{budgets,handoffs,loop,policies}.test.ts',
   'test/engine/chat/conversations.test.ts',
+  'test/runtime/core/rollout/hosts.test.ts',
 ];
 
 /** Installing the package, type-checking copies of the source, very large catalogs, and thousands of generated cases. */

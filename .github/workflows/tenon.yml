@@ -151,6 +151,9 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          MODEL_KEY: ${{ secrets.MODEL_KEY }}
+          MODEL_NAME: ${{ vars.MODEL_NAME }}
+          MODEL_URL: ${{ vars.MODEL_URL }}
           EVENT: ${{ github.event_name }}
         run: |
           echo "::stop-commands::$RANDOM$RANDOM$RANDOM"

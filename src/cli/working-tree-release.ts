@@ -2,13 +2,13 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { GlobalOptions } from '../commands/program.ts';
+import type { PrepareOptions } from '../commands/release-source.ts';
 import type { CachedValidation, Compilation } from '../compiler/index.ts';
 import { CacheStore, cachedValidation, compileCached } from '../compiler/lazy.ts';
 import { UserError } from '../plan/user-error.ts';
 import { installRelease, type ReleaseBuild, releaseFolder } from '../runtime/core/releases/install.ts';
 import { verifyRelease } from '../runtime/core/releases/verify.ts';
-import { cleanCommit } from '../source/repository.ts';
+import { cleanCommit, hasSkipTrailer } from '../source/repository.ts';
 import type { SourceTree } from '../source/tree.ts';
 import { currentCatalogTree, requireValid } from './catalog.ts';
 
@@ -21,7 +21,8 @@ const CACHE_ENTRY = 'release';
  */
 export async function prepareWorkingTreeRelease({
   json,
-}: GlobalOptions): Promise<(state: string) => Promise<ReleaseBuild>> {
+  isForDeploy,
+}: PrepareOptions): Promise<(state: string) => Promise<ReleaseBuild>> {
   const tree = currentCatalogTree();
   const pendingCommit = cleanCommit(tree.directory, []);
   const validated: CachedValidation & { compilation?: Compilation } =
@@ -31,15 +32,17 @@ export async function prepareWorkingTreeRelease({
 
   return async (state) => {
     const commit = await pendingCommit;
+    const skipsRollout = isForDeploy && commit !== null && (await hasSkipTrailer(tree.directory, commit));
     const [cachedFingerprint, cachedRelease = ''] = cache?.read(CACHE_ENTRY)?.split(' ') ?? [];
     const isBuilt = validated.fingerprint !== undefined && cachedFingerprint === validated.fingerprint;
-    if (isBuilt && existsSync(releaseFolder(state, cachedRelease))) return { release: cachedRelease, commit };
+    if (isBuilt && existsSync(releaseFolder(state, cachedRelease)))
+      return { release: cachedRelease, commit, skipsRollout };
     const { compilation, fingerprint } = validated.compilation ? validated : await compileCached(tree);
     // The diagnostics were printed above. The catalog can be invalid here only if a file has changed since then.
     if (!compilation?.ok) throw new UserError('The catalog changed while it was read. Try again.');
     const release = await buildInto(state, tree, compilation);
     if (fingerprint) cache?.write(CACHE_ENTRY, `${fingerprint} ${release}`);
-    return { release, commit };
+    return { release, commit, skipsRollout };
   };
 }
 

@@ -98,12 +98,18 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
 
   const [deploy, releases, prune] = [
     add(
-      'deploy [release_dir]',
-      'make a release the active one',
+      'deploy [release]',
+      'make a release the active one, given its folder or an earlier id',
       async () => (await import('./actions/deploy.ts')).deploy,
     )
       .option('--env <name>', 'an environment of tenon.yaml (default: that of the active release)')
       .option('--no-env', 'use the plain vars')
+      .option('--now', 'go live at once, without a rollout')
+      .addOption(
+        new Option('--share <percent>', 'roll it out to this share of new runs')
+          .argParser(parseShareOption)
+          .conflicts('now'),
+      )
       .option('--dry-run', 'show what would change, and change nothing'),
     add('releases', 'list what is and was active', async () => (await import('./actions/releases.ts')).releases).option(
       '--limit <count>',
@@ -128,6 +134,14 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
     .option('--since <when>', 'only runs that started from then on: 7d, 2027-01-31 or 2027-01-31T09:00Z')
     .option('--until <when>', 'only runs that started before then');
 
+  const rollout = program.command('rollout').description('show, promote or abort the candidate release');
+  const loadRolloutActions = (): Promise<typeof import('./actions/rollout.ts')> => import('./actions/rollout.ts');
+  const rolloutCommands = [
+    add('status', 'compare it with the active release', async () => (await loadRolloutActions()).status, rollout),
+    add('promote', 'make it the active release', async () => (await loadRolloutActions()).promote, rollout),
+    add('abort', 'withdraw it', async () => (await loadRolloutActions()).abort, rollout),
+  ];
+
   const token = program.command('token').description('create, list and revoke access tokens for the server');
   const loadTokenActions = (): Promise<typeof import('./actions/token.ts')> => import('./actions/token.ts');
   const tokenCommands = [
@@ -138,20 +152,27 @@ export function addRuntimeCommands(program: Command, config: RuntimeCommandsConf
     add('list', 'list the tokens, without their secrets', async () => (await loadTokenActions()).list, token),
     add('revoke <name>', "end a token's access at once", async () => (await loadTokenActions()).revoke, token),
   ];
-  for (const command of [...runCommands, serve, stats, deploy, releases, prune, ...tokenCommands]) {
+  for (const command of [...runCommands, serve, stats, deploy, releases, prune, ...rolloutCommands, ...tokenCommands]) {
     command.option('--state <dir>', STATE_HELP).option('--json', 'print JSON');
   }
 
   // The caller's options are added last, so that `--help` lists them last.
   for (const option of config.serve?.options ?? []) serve.addOption(option);
   if (config.backendOption) {
-    for (const command of [...runCommands, mcp, deploy, releases, stats]) command.addOption(config.backendOption());
+    for (const command of [...runCommands, mcp, deploy, releases, stats, ...rolloutCommands])
+      command.addOption(config.backendOption());
   }
 }
 
 export function parseCountOption(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1.');
   return Number(text);
+}
+
+function parseShareOption(text: string): number {
+  const share = /^\d{1,3}(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : 0;
+  if (share === 0 || share > 100) throw new InvalidArgumentError('Expected a percentage above 0 and up to 100.');
+  return share;
 }
 
 function parsePortOption(text: string): number {

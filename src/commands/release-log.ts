@@ -1,6 +1,7 @@
-// Logs changes of the active release, for the long-running commands `serve` and `worker`.
+// Logs changes of the active release and the candidate, for the long-running commands `serve` and `worker`.
 import { secretsNeededIn } from '../plan/plan.ts';
 import { missingVariables } from '../runtime/calls/environment.ts';
+import { describeRollout } from '../runtime/observe/rollout-wording.ts';
 import type { ActiveRelease } from '../server/context.ts';
 import type { ServerExtension } from '../server/route.ts';
 import { describeRelease } from './render/deploy.ts';
@@ -28,11 +29,17 @@ export async function watchActiveRelease(
   let lastLogged: string | undefined;
   const poll = async (): Promise<void> => {
     const release = await active();
-    const description = describeRelease(release);
-    if (description === lastLogged) return;
-    if (lastLogged !== undefined) log(`Activated ${description}.`);
-    lastLogged = description;
-    const missing = callsTools ? missingVariables(secretsNeededIn(release.plan, release.environment)) : [];
+    const { plan, environment, candidate, candidatePlan } = release;
+    const news = candidate
+      ? describeRollout(candidate.release, candidate.rollout)
+      : `Activated ${describeRelease(release)}.`;
+    if (news === lastLogged) return;
+    if (lastLogged !== undefined || candidate) log(news);
+    lastLogged = news;
+    const needed = callsTools
+      ? [plan, candidatePlan].flatMap((one) => (one ? secretsNeededIn(one, environment) : []))
+      : [];
+    const missing = missingVariables([...new Set(needed)]);
     if (missing.length > 0) {
       log(
         `Secrets that are not set here: ${missing.join(', ')}. What needs them fails until they are set at a restart.`,

@@ -1,8 +1,9 @@
 // Tells the shared commands where releases come from and where runs are stored, and opens those stores: the state
 // folder, or Temporal.
 import { UserError } from '../plan/user-error.ts';
-import type { ActivationOptions, PinnedRuns } from '../runtime/core/releases/deployment.ts';
+import type { ActivationOptions, Deployment, PinnedRuns } from '../runtime/core/releases/deployment.ts';
 import type { ReleaseBuild, ReleaseInstaller } from '../runtime/core/releases/install.ts';
+import type { RolloutEnding } from '../runtime/core/rollout/decision.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
 import { type EmbeddedOptions, openEmbedded, type StateFolder, withOpenFolder } from '../runtime/embedded/open.ts';
 import type { Stats, StatsWindow } from '../runtime/observe/stats/types.ts';
@@ -12,6 +13,11 @@ import type { DeployReport } from './render/deploy.ts';
 import { printLog } from './render/terminal.ts';
 
 export const STATE_FOLDER = '.tenon';
+
+export interface PrepareOptions extends GlobalOptions {
+  /** Only then is the commit's message read, which says whether to skip a rollout. */
+  isForDeploy?: boolean;
+}
 
 /**
  * Everything that differs between the two programs that share the run commands. In `runtime.mjs`, new runs start on the
@@ -25,7 +31,7 @@ export interface ReleaseSource {
   /** The path of the native SQLite addon. */
   addon(): string;
   /** Checks the release that new runs start on, and returns the function that copies it into a state folder. */
-  prepareRelease(options: GlobalOptions): Promise<ReleaseInstaller>;
+  prepareRelease(options: PrepareOptions): Promise<ReleaseInstaller>;
   /** The bundle's own release and commit. Only `runtime.mjs` sets this. */
   bundledBuild?: ReleaseBuild;
   /** Connects to Temporal. Only `tenon` sets this. */
@@ -67,6 +73,9 @@ export interface RemoteBackend extends Omit<ServerBackend, 'grantOf' | 'schedule
   pinned(): Promise<PinnedRuns[]>;
   stats(window: StatsWindow, signal?: AbortSignal): Promise<Stats>;
   deploy(storeRelease: ReleaseInstaller, activation: ActivationOptions, dryRun: boolean): Promise<DeployReport>;
+  /** Fetches a release that was deployed before, for `deploy`. */
+  fetch(release: string): Promise<void>;
+  endRollout(ending: RolloutEnding, actor: string): Promise<Deployment>;
   /** Switches the active release to another environment. */
   switchEnvironment(environment: string, actor: string): Promise<void>;
 }

@@ -76,7 +76,7 @@ export interface Release {
 }
 
 export type Kind = 'tool' | 'skill' | 'workflow' | 'agent';
-export type SettingKind = 'var' | 'environment' | 'limit' | 'model' | 'server' | 'policy' | 'pack';
+export type SettingKind = 'var' | 'environment' | 'limit' | 'model' | 'server' | 'policy' | 'setting' | 'pack';
 export type Action = 'added' | 'removed' | 'changed';
 
 export interface Ref {

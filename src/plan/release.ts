@@ -15,6 +15,8 @@ export interface Manifest {
   release: string;
   /** The commit that the release was built from, or null if the sources did not exactly match a commit. */
   commit: string | null;
+  /** Set if that commit has the trailer `Tenon-Rollout: skip`. */
+  skips_rollout?: true;
   /** The SHA-256 of each file, by its path in the release. */
   files: Record<string, string>;
 }

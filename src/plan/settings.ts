@@ -13,7 +13,19 @@ export interface Settings {
   models: Record<string, ModelSettings>;
   servers: Record<string, McpServerSettings>;
   policies: Policy[];
+  rollout?: RolloutSettings;
 }
+
+/** How a release is tried on a part of the new runs before it becomes active. */
+export interface RolloutSettings {
+  /** The percentage of new runs that start on it. */
+  share: number;
+  /** It is promoted once this many of its runs have ended, or after `duration` milliseconds. */
+  runs: number;
+  duration: number;
+}
+
+export const DEFAULT_ROLLOUT: RolloutSettings = { share: 5, runs: 200, duration: 86_400_000 };
 
 export interface Limits {
   /** The maximum number of steps in a run, not counting those of an `undo`. */

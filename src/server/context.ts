@@ -1,6 +1,7 @@
 // What the server needs from its backend, which is either the state folder or Temporal.
 import type { Plan } from '../plan/plan.ts';
-import type { DeploymentHistoryEntry } from '../runtime/core/releases/deployment.ts';
+import type { Candidate, DeploymentHistoryEntry } from '../runtime/core/releases/deployment.ts';
+import type { RolloutReport } from '../runtime/core/rollout/report.ts';
 import type { Runtime } from '../runtime/core/runtime.ts';
 import type { TokenGrant } from '../runtime/core/token.ts';
 import type { ScheduleTable } from '../runtime/embedded/store/triggers.ts';
@@ -14,6 +15,10 @@ export interface ActiveRelease {
   commit: string | null;
   environment: string | null;
   plan: Plan;
+  /** The release that is being rolled out, or that was withdrawn. */
+  candidate?: Candidate;
+  /** The candidate's plan, while runs can start on it. */
+  candidatePlan?: Plan;
 }
 
 /** The runs, releases and tokens that a server gives access to. */
@@ -24,6 +29,7 @@ export interface ServerBackend {
   planOf(release: string): MaybePromise<Plan>;
   /** The deployments, newest first. */
   history(limit: number): MaybePromise<DeploymentHistoryEntry[]>;
+  rollout(): MaybePromise<RolloutReport | null>;
   stats(window: StatsWindow, signal: AbortSignal): Promise<Stats>;
   /** Looks up a token by its hash, and returns its name, roles and rights. A revoked token is not found. */
   grantOf(digest: string): TokenGrant | undefined;

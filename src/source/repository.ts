@@ -32,6 +32,14 @@ export async function resolveCommit(directory: string, ref: string): Promise<str
   }
 }
 
+/** Whether a commit has the trailer `Tenon-Rollout: skip`. For a merge, so may any commit that it brings in. */
+export async function hasSkipTrailer(directory: string, commit: string): Promise<boolean> {
+  const format = '--format=%(trailers:key=Tenon-Rollout,valueonly)';
+  // A first commit has no parent, and neither has the only commit of a shallow clone.
+  const range = ['--ignore-missing', commit, `^${commit}^`, '--'];
+  return /^skip\s*$/im.test(await gitIn(directory).raw(['log', '--no-show-signature', format, ...range]));
+}
+
 /**
  * Returns the id of HEAD if the folder has no uncommitted changes outside the paths in `except`. It returns null
  * otherwise, and where there is no git.

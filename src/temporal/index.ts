@@ -3,6 +3,7 @@ import { withRunCounts } from '../runtime/core/releases/deployment.ts';
 import type { HostOptions } from '../runtime/core/releases/release.ts';
 import { withMasking } from '../runtime/observe/masking.ts';
 import { activateOnCluster, deployToCluster, listClusterPinnedRuns } from './client/deploy.ts';
+import { ClusterRollout } from './client/rollout.ts';
 import { TemporalRuntime } from './client/runtime.ts';
 import { clusterStats } from './client/stats.ts';
 import { openCluster } from './cluster/cluster.ts';
@@ -12,6 +13,7 @@ import { requireActive } from './cluster/deployments.ts';
 export async function openTemporal(address: string, options: HostOptions): Promise<RemoteBackend> {
   const cluster = await openCluster(address, options);
   const { connection, deployments, releases } = cluster;
+  const rollout = new ClusterRollout(cluster);
   return {
     runtime: withMasking(new TemporalRuntime(cluster), releases.planOf),
     hasWorker: () => connection.hasWorker(),
@@ -19,11 +21,16 @@ export async function openTemporal(address: string, options: HostOptions): Promi
     active: () => requireActive(deployments.cached),
     planOf: async (release) => (await releases.load(release, 'plan')).plan,
     history: async (limit) => withRunCounts(await deployments.history(limit), await listClusterPinnedRuns(cluster)),
+    rollout: () => rollout.report(),
+    endRollout: (ending, actor) => rollout.endByHand(ending, actor),
+    fetch: async (release) => void (await releases.load(release, 'whole')),
     pinned: () => listClusterPinnedRuns(cluster),
     stats: (window, signal) => clusterStats(cluster, window, signal),
     deploy: (install, activation, isDryRun) => deployToCluster(cluster, install, activation, isDryRun),
     async switchEnvironment(environment, actor) {
-      const { release, commit } = requireActive(await deployments.active(0));
+      const { release, commit, environment: current } = requireActive(await deployments.active(0));
+      // Activating the same release again would end a rollout.
+      if (environment === current) return;
       await activateOnCluster(cluster, { release, commit }, await releases.load(release, 'plan'), {
         actor,
         via: 'serve',

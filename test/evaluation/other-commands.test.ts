@@ -109,5 +109,7 @@ test('what only a score calls is in use, and an export leaves the evaluation beh
     { 'skills/grade.yaml': grade, 'skills/idle.yaml': grade },
   );
   expect((await run('audit', 'unused', '--json')).json.unused).toMatchObject([{ name: 'idle' }]);
-  expect(Object.keys((await run('export', 'agent', 'ask', '--format', 'json')).json.files)).toEqual(['agents/ask.yaml']);
+  expect(Object.keys((await run('export', 'agent', 'ask', '--format', 'json')).json.files)).toEqual([
+    'agents/ask.yaml',
+  ]);
 });

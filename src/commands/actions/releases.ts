@@ -9,9 +9,11 @@ import { listPinnedRuns, releaseHistory } from '../../runtime/embedded/activatio
 import { hasStore } from '../../runtime/embedded/store/folder.ts';
 import { printJson } from '../program.ts';
 import { type ReleaseSource, resolveStateFolder, withRemote, withStateFolder } from '../release-source.ts';
+import { rolloutLines } from '../render/deploy.ts';
 import { tableLines } from '../render/table.ts';
 import { printLines, printMessage } from '../render/terminal.ts';
 import type { RunCommand, StateOptions } from '../session.ts';
+import { readRollout } from './rollout.ts';
 
 const DEFAULT_LIMIT = 50;
 const HEADER = ['#', 'RELEASE', 'COMMIT', 'ENV', 'DEPLOYED', 'BY', 'VIA', ''];
@@ -25,6 +27,8 @@ export const releases: RunCommand<{ limit?: number }> =
     if (json) printJson(entries);
     else if (entries.length > 0) printLines(tableLines([HEADER, ...entries.map(rowOf)]));
     else printMessage('Nothing has been deployed.');
+    const rollout = !json && history[0]?.rollout && (await readRollout(source, options));
+    if (rollout) printLines(['', ...rolloutLines(rollout)]);
     if (history.length > limit) printMessage('There are more. Raise --limit.');
     for (const { release, count } of json ? [] : pinned) {
       if (!entries.some((entry) => entry.release === release))
@@ -58,9 +62,14 @@ function rowOf({
   actor,
   via,
   active,
+  rollout,
   unfinished_runs,
 }: DeploymentHistoryEntry): string[] {
-  const notes = [active && 'active', unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run')]
+  const notes = [
+    active && 'active',
+    rollout && (rollout.status === 'candidate' ? `candidate for ${rollout.share}%` : 'withdrawn'),
+    unfinished_runs > 0 && pluralize(unfinished_runs, 'unfinished run'),
+  ]
     .filter(Boolean)
     .join(', ');
   const deployedAt = `${at.slice(0, 19)}Z`;

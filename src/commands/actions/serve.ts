@@ -7,6 +7,7 @@ import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
 import { isSameBuild, planFolder, releaseFolder } from '../../runtime/core/releases/install.ts';
 import { releaseHistory } from '../../runtime/embedded/activation.ts';
 import { openServedFolder, openTokens, type ServedFolder, type TokenStore } from '../../runtime/embedded/open.ts';
+import { FolderRollout } from '../../runtime/embedded/rollout.ts';
 import { stateFolderStats } from '../../runtime/embedded/stats.ts';
 import type { ServerBackend } from '../../server/context.ts';
 import { type RunningServer, startServer } from '../../server/index.ts';
@@ -100,6 +101,7 @@ export async function serveUntilStopped(
 
 function embeddedBackend(served: ServedFolder, { tokens }: TokenStore): ServerBackend {
   const { runtime, active, store } = served;
+  const rollout = new FolderRollout(store);
   return {
     runtime,
     active,
@@ -109,6 +111,7 @@ function embeddedBackend(served: ServedFolder, { tokens }: TokenStore): ServerBa
       throw new Refusal('unknown', `The state folder does not have the release ${release}.`);
     },
     history: (limit) => releaseHistory(store, limit),
+    rollout: () => rollout.report(),
     stats: (window, signal) => stateFolderStats(store, window, signal),
     grantOf: (digest) => tokens.grantOf(digest),
     schedules: {
@@ -160,15 +163,15 @@ async function activateInitialRelease(
   const activation = { actor: administratorName(), environment: options.env };
   const active = deployments.active();
   if (!active || (source.bundledBuild && !isSameBuild(source.bundledBuild, deployments.history(1, 'serve')[0]))) {
-    await served.activate(await source.prepareRelease(options), { ...activation, via: 'serve' });
-    if (active && active.release !== source.bundledBuild?.release)
+    const { deployment } = await served.activate(await source.prepareRelease(options), { ...activation, via: 'serve' });
+    if (active && active.release !== deployment.release && !deployment.rollout)
       printMessage(`This bundle replaces release ${shortReleaseId(active.release)}.`);
     return;
   }
   if ((options.env ?? active.environment) !== active.environment) {
     await served.activate(() => ({ release: active.release, commit: active.commit }), { ...activation, via: 'deploy' });
   }
-  if (active.release === source.bundledBuild?.release) return;
+  if (source.bundledBuild && [active.release, active.candidate?.release].includes(source.bundledBuild.release)) return;
   const ownRelease = source.bundledBuild ? 'this bundle' : 'the working tree as it is now';
   printMessage(`The active release is the one that ${active.actor} deployed at ${active.at}.`);
   printMessage(`To serve ${ownRelease}: ${commandLineFormatter(source, options)('deploy')}`);

@@ -1,7 +1,14 @@
-// Formats the result of `deploy` as text.
+// Formats the results of `deploy` and `rollout` as text.
 
 import type { RowChange } from '../../runtime/core/releases/changes.ts';
-import { type Deployment, type PinnedRuns, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import {
+  type Deployment,
+  type PinnedRuns,
+  type Rollout,
+  shortReleaseId,
+} from '../../runtime/core/releases/deployment.ts';
+import type { RolloutReport } from '../../runtime/core/rollout/report.ts';
+import { describeRollout, rolloutRows } from '../../runtime/observe/rollout-wording.ts';
 import { indentedTableLines } from './table.ts';
 
 type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;
@@ -10,6 +17,8 @@ type ReleaseIdentity = Pick<Deployment, 'release' | 'commit' | 'environment'>;
 export interface DeployReport extends ReleaseIdentity {
   dry_run: boolean;
   changed: boolean;
+  /** Set if the release is a candidate, and `previous` stays active. */
+  rollout?: Rollout;
   /** The release that was active before. */
   previous: string | null;
   /** The definitions and settings that would change. Only a dry run reports them. */
@@ -48,8 +57,15 @@ export function deployLines(report: DeployReport, commandLine: (...words: string
   return lines;
 }
 
+export function rolloutLines(report: RolloutReport): string[] {
+  const table = indentedTableLines([['', 'ACTIVE', 'CANDIDATE'], ...rolloutRows(report)]);
+  return [describeRollout(report.candidate.release, report), '', ...table];
+}
+
 function headline(report: DeployReport): string {
-  const { dry_run, changed, previous, release } = report;
+  const { dry_run, changed, previous, release, rollout } = report;
+  if (rollout)
+    return `${changed ? (dry_run ? 'Dry run. ' : '') : 'Nothing to do. '}${describeRollout(release, rollout)}`;
   if (!changed) return `Nothing to do: ${describeRelease(report)} is already active.`;
   const replaced = previous === null || previous === release ? '' : ` in place of ${shortReleaseId(previous)}`;
   return `${dry_run ? 'Would activate' : 'Activated'} ${describeRelease(report)}${replaced}.`;

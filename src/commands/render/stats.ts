@@ -1,6 +1,7 @@
 // Formats the result of `stats` as text: a summary, then a set of tables for each workflow.
 import { pluralize } from '../../plan/wording.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import { formatFeedback } from '../../runtime/observe/rollout-wording.ts';
 import type {
   ArmStats,
   ConversationCounts,
@@ -54,6 +55,8 @@ function workflowLines(workflow: WorkflowStats): string[] {
   ]);
   const notes = releaseLabels(steps);
   const hasCost = workflow.cost !== undefined;
+  const { releases } = workflow;
+  const hasFeedback = releases.some(({ feedback }) => feedback);
   const tables = [
     table(['TIME OF ENDED RUNS', 'MEDIAN', 'P95', 'SHARE'], time.elapsed.count > 0 ? times : []),
     table(
@@ -61,13 +64,16 @@ function workflowLines(workflow: WorkflowStats): string[] {
       steps.map((step) => stepRow(step, notes.get(step))),
     ),
     table(
-      ['RELEASE', 'RUNS', 'COST', 'COST EACH'],
-      (hasCost ? workflow.releases : []).map(({ release, runs: count, cost }) => [
-        shortReleaseId(release),
-        count,
-        costEach(cost, 1),
-        costEach(cost, count),
-      ]),
+      ['RELEASE', 'RUNS', 'FAILED', ...(hasCost ? ['COST', 'COST EACH'] : []), hasFeedback ? 'FEEDBACK' : ''],
+      (hasCost || hasFeedback || releases.length > 1 ? releases : []).map(
+        ({ release, runs: count, failed, feedback, cost }) => [
+          shortReleaseId(release),
+          count,
+          failed,
+          ...(hasCost ? [costEach(cost, 1), costEach(cost, count)] : []),
+          hasFeedback ? formatFeedback(feedback) : '',
+        ],
+      ),
     ),
     ...splits.map(({ step, arms }) =>
       table(

@@ -12,6 +12,7 @@ import {
 import { commandFiles } from '../../plan/settings.ts';
 import { snapshotRows } from '../../plan/snapshot/write.ts';
 import { UserError } from '../../plan/user-error.ts';
+import { hasSkipTrailer } from '../../source/repository.ts';
 import type { SourceTree } from '../../source/tree.ts';
 import type { CatalogCode } from '../code/catalog-code.ts';
 import { normalizeAndHash, sha256 } from '../code/catalog-code.ts';
@@ -54,6 +55,7 @@ export async function writeRelease(
   ].sort((a, b) => byCodeUnit(a.path, b.path));
   const hashes = Object.fromEntries(files.map(({ path, hash }) => [path, hash]));
   const manifest: Manifest = { release: sha256(releaseIdText(hashes)), commit, files: hashes };
+  if (commit && plan.settings.rollout && (await hasSkipTrailer(tree.directory, commit))) manifest.skips_rollout = true;
   replaceRelease(outDir, files, manifest);
   return manifest;
 }

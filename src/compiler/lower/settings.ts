@@ -5,7 +5,13 @@ import type { RawSettings } from '../../plan/format/files.ts';
 import type { RawModel, RawServer } from '../../plan/format/settings.ts';
 import type { ModelSettings } from '../../plan/model.ts';
 import { NAME_PATTERN } from '../../plan/reference.ts';
-import { DEFAULT_LIMITS, expressionsOfServer, type McpServerSettings, type Settings } from '../../plan/settings.ts';
+import {
+  DEFAULT_LIMITS,
+  DEFAULT_ROLLOUT,
+  expressionsOfServer,
+  type McpServerSettings,
+  type Settings,
+} from '../../plan/settings.ts';
 import { childPlace, didYouMean, keyPlace, type Place } from '../diagnostics/diagnostic.ts';
 import { type Lowering, omitUndefined } from './lowering.ts';
 import { lowerPolicies } from './policies.ts';
@@ -31,8 +37,21 @@ export function lowerSettings(raw: RawSettings, top: Place, lowering: Lowering):
   const models = lowerNamedEntries(raw.models, childPlace(top, 'models'), lowering, lowerModel);
   const servers = lowerNamedEntries(raw.servers, childPlace(top, 'servers'), lowering, lowerServer);
   const policies = lowerPolicies(raw.policies, childPlace(top, 'policies'), lowering);
+  const rollout = raw.rollout && {
+    share: raw.rollout.share ?? DEFAULT_ROLLOUT.share,
+    runs: raw.rollout.runs ?? DEFAULT_ROLLOUT.runs,
+    duration: lowering.duration(raw.rollout.for, childPlace(top, 'rollout', 'for')) ?? DEFAULT_ROLLOUT.duration,
+  };
   const settings = lowering.origins.set(
-    { vars, environments: Object.fromEntries(environments), limits, models, servers, policies },
+    {
+      vars,
+      environments: Object.fromEntries(environments),
+      limits,
+      models,
+      servers,
+      policies,
+      ...(rollout && { rollout }),
+    },
     top,
   );
   if (

@@ -1,6 +1,8 @@
-// The releases page: the active release, the history of deployments, and the last change that was refused.
+// The releases page: the active release, a rollout, the history of deployments, and the last change that was refused.
 import type { VNode } from 'preact';
 import { type DeploymentHistoryEntry, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
+import type { RolloutReport } from '../../runtime/core/rollout/report.ts';
+import { describeRollout, rolloutRows } from '../../runtime/observe/rollout-wording.ts';
 import { apiPath } from '../api/client.ts';
 import { POLL_INTERVAL_MS, useLoad } from '../api/hooks.ts';
 import type { HealthResponse, RefusedReleaseResponse } from '../api/types.ts';
@@ -11,6 +13,8 @@ import { TextWithCode, Timestamp } from '../components/text.tsx';
 import { pageHref } from '../routing.ts';
 import { useSession } from '../shell/session.tsx';
 
+const ROLLOUT_TONES = { candidate: 'running', withdrawn: 'failed' } as const;
+
 const shortIdCode = (id: string | null): VNode | null => (id ? <code title={id}>{shortReleaseId(id)}</code> : null);
 
 const columnsFor = (history: DeploymentHistoryEntry[]): TableColumn<DeploymentHistoryEntry>[] => [
@@ -18,12 +22,13 @@ const columnsFor = (history: DeploymentHistoryEntry[]): TableColumn<DeploymentHi
   {
     title: 'Release',
     class: 'grow',
-    cell: ({ release, active }) => (
+    cell: ({ release, active, rollout }) => (
       <div class="row">
         <a href={pageHref(['runs'], { release })} title="Its runs">
           {shortIdCode(release)}
         </a>
         {active && <Badge tone="completed">active</Badge>}
+        {rollout && <Badge tone={ROLLOUT_TONES[rollout.status]}>{rollout.status}</Badge>}
       </div>
     ),
   },
@@ -75,7 +80,8 @@ export function ReleasesPage(): VNode {
         {(history) =>
           history[0] ? (
             <>
-              <ActiveReleasePanel entry={history[0]} health={health} />
+              {history[0].rollout && <RolloutPanel />}
+              <ActiveReleasePanel entry={history.find(({ active }) => active) ?? history[0]} health={health} />
               <Panel title="History" flush>
                 <Table rows={history} columns={columnsFor(history)} keyOf={({ number }) => number} />
               </Panel>
@@ -86,6 +92,24 @@ export function ReleasesPage(): VNode {
         }
       </LoadBoundary>
     </Page>
+  );
+}
+
+const ROLLOUT_COLUMNS = ['Since it began', 'Active', 'Candidate'].map(
+  (title, index): TableColumn<string[]> => ({ title, cell: (row) => row[index] }),
+);
+
+function RolloutPanel(): VNode | null {
+  const { data: report } = useLoad<RolloutReport | null>(apiPath(['releases', 'rollout']), POLL_INTERVAL_MS);
+  if (!report) return null;
+  const tone = report.undecided ? 'waiting' : ROLLOUT_TONES[report.status];
+  return (
+    <>
+      <Notice tone={tone}>{describeRollout(report.candidate.release, report)}</Notice>
+      <Panel title="Rollout" flush>
+        <Table rows={rolloutRows(report)} columns={ROLLOUT_COLUMNS} keyOf={([label = '']) => label} />
+      </Panel>
+    </>
   );
 }
 

@@ -4,9 +4,10 @@ import { useState } from 'preact/hooks';
 import { parseActor } from '../../plan/actor.ts';
 import { needsHumanDecision } from '../../runtime/core/authorization.ts';
 import { shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import { hasEnded, type Run } from '../../runtime/core/runtime.ts';
-import { formatCost } from '../../runtime/observe/wording.ts';
+import { type Feedback, hasEnded, type Run } from '../../runtime/core/runtime.ts';
+import { formatCost, formatPercent } from '../../runtime/observe/wording.ts';
 import { type ApiError, apiPath, post } from '../api/client.ts';
+import { useLoad } from '../api/hooks.ts';
 import { ConfirmButton } from '../components/confirm.tsx';
 import { Page, Panel, PropertyList } from '../components/page.tsx';
 import { Badge, LoadBoundary, Notice } from '../components/status.tsx';
@@ -97,6 +98,7 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
     run.waiting.filter((wait) => !needsHumanDecision(wait)),
     5,
   );
+  const { data: feedback } = useLoad<Feedback | null>(apiPath(['runs', run.id, 'feedback']));
   const began = trace.runEntries.find((entry) => entry.type === 'began');
   const cancelling = trace.runEntries.find((entry) => entry.type === 'cancelling');
   const release = <code>{shortReleaseId(run.release)}</code>;
@@ -117,6 +119,9 @@ function RunBody({ run, trace, query: { step, failed }, streamError }: BodyProps
           Release: mayRead ? <a href={definitionHref(run, run.release)}>{release}</a> : release,
           Commit: run.commit && <code>{shortReleaseId(run.commit)}</code>,
           Environment: run.environment,
+          Feedback: feedback && (
+            <EscapedText>{`${formatPercent(feedback.score, 1)} ${feedback.comment ?? ''}`}</EscapedText>
+          ),
           'Cancelled by': cancelling?.by,
         }}
       />

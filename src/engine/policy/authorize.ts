@@ -76,7 +76,7 @@ export function* enforcePolicyResult(
 }
 
 /**
- * Checks a call from a run on an older release against the active release's policies. Returns an outcome if they deny
+ * Checks a call from a run on another release against the policies of the active release or a candidate. Returns an outcome if they deny
  * the call or need a further approval. The host settles the call with that outcome, so it is journalled, and a replay
  * does not depend on which release is active by then.
  */

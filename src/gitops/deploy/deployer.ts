@@ -64,7 +64,7 @@ export class Deployer {
     return this.refused && { commit: this.refused.commit };
   }
 
-  /** Tries to deploy a commit, or the working tree if `commit` is null. Returns whether it is now active. */
+  /** Tries to deploy a commit, or the working tree if `commit` is null. Returns false if it is refused. */
   async tryDeploy(commit: string | null): Promise<boolean> {
     const failure = await this.#deploy(commit).catch((error: Error) => ({ message: error.message, findings: [] }));
     if (this.signal.aborted) return false;
@@ -83,7 +83,9 @@ export class Deployer {
       const { failure } = await runBuildProcess({ root: this.root, commit, releaseFolder, secrets }, this.signal);
       if (failure) return failure;
       const release = verifyRelease(releaseFolder);
-      await this.served.activate((state) => installRelease(state, release), this.activation);
+      const { deployment } = await this.served.activate((state) => installRelease(state, release), this.activation);
+      if (deployment.rollout?.status === 'withdrawn')
+        printMessage(`Release ${shortReleaseId(deployment.release)} was withdrawn, so only \`deploy\` brings it back.`);
       return undefined;
     } finally {
       await rm(tempFolder, { recursive: true, force: true });
@@ -92,7 +94,8 @@ export class Deployer {
 
   #activeSecrets(): string[] {
     try {
-      return secretsOfPlan(this.served.active().plan);
+      const { plan, candidatePlan = plan } = this.served.active();
+      return [...new Set([plan, candidatePlan].flatMap(secretsOfPlan))];
     } catch {
       // No release is active yet, or its files are lost and this build will restore them.
       return [];

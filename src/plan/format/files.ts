@@ -3,7 +3,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { isObject, type JsonObject } from '../../expr/value.ts';
 import { RATE_PATTERN } from '../duration.ts';
-import { DEFAULT_LIMITS } from '../settings.ts';
+import { DEFAULT_LIMITS, DEFAULT_ROLLOUT } from '../settings.ts';
 import { SIGNATURES } from '../trigger.ts';
 import { agentKeys, Cost, type RawAgent } from './agent.ts';
 import { EvaluationFormat, type RawEvaluation } from './evaluation.ts';
@@ -136,6 +136,15 @@ const Limits = mapping('limits', {
   cost_per_day: optional(Cost, 'The most that the models of all runs may cost in a day, from midnight UTC.'),
 });
 
+const Rollout = mapping('rollout', {
+  share: optional(
+    Type.Number({ exclusiveMinimum: 0, maximum: 100 }),
+    `The percentage of new runs that start on the candidate. Default: ${DEFAULT_ROLLOUT.share}.`,
+  ),
+  runs: optional(Count, `It is promoted once this many of its runs have ended. Default: ${DEFAULT_ROLLOUT.runs}.`),
+  for: optional(Duration, 'It is promoted after this long at the latest. Default: 1d.'),
+});
+
 const SettingsFormat = mapping('tenon.yaml', {
   vars: optional(mapOf(Anything), 'Values that expressions read as `vars.NAME`.'),
   environments: optional(
@@ -153,6 +162,7 @@ const SettingsFormat = mapping('tenon.yaml', {
     'npm packages or folders that are catalogs. Their definitions are added to this catalog.',
   ),
   limits: optional(Limits, 'Limits on a run.'),
+  rollout: optional(Rollout, 'Tries a new release on a share of the runs, and withdraws it if it is clearly worse.'),
 });
 
 const ChatFormat = mapping('chat', {

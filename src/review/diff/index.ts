@@ -30,6 +30,7 @@ const SORT_ORDER: Record<CatalogChange['kind'], number> = {
   var: 0,
   environment: 1,
   limit: 2,
+  setting: 2,
   model: 3,
   server: 4,
   policy: 5,

@@ -29,7 +29,7 @@ export interface DiffReport {
 export type ChangeAction = 'added' | 'removed' | 'changed';
 
 export interface CatalogChange {
-  kind: Kind | 'var' | 'environment' | 'limit' | 'model' | 'server' | 'policy' | 'pack';
+  kind: Kind | 'var' | 'environment' | 'limit' | 'model' | 'server' | 'policy' | 'setting' | 'pack';
   name: string;
   action: ChangeAction;
   /** Whether a caller may stop working. A change that cannot be proven compatible counts as breaking. */

@@ -1,8 +1,8 @@
-// Compares the settings in tenon.yaml: variables, environments, limits, models, servers and policies.
+// Compares the settings in tenon.yaml: variables, environments, limits, models, servers, policies and the rollout.
 import { canonicalJson, isObject, type JsonObject, ownField, type Value } from '../../expr/value.ts';
 import { showDuration } from '../../plan/duration.ts';
 import type { ModelSettings } from '../../plan/model.ts';
-import type { Limits, McpServerSettings, Policy, Settings } from '../../plan/settings.ts';
+import type { Limits, McpServerSettings, Policy, RolloutSettings, Settings } from '../../plan/settings.ts';
 import { childOf } from '../../schema/pointer.ts';
 import { SETTINGS_FILE } from '../../source/root.ts';
 import {
@@ -77,6 +77,12 @@ const POLICY: FacetTable<Policy> = {
   reason: (reason) => ({ reason }),
 };
 
+const ROLLOUT: FacetTable<RolloutSettings> = {
+  share: (share) => ({ share: String(share) }),
+  runs: (runs) => ({ runs: String(runs) }),
+  duration: (duration) => ({ for: showDuration(duration) }),
+};
+
 const SECTIONS: Record<keyof Settings, (oldSettings: Settings, newSettings: Settings) => CatalogChange[]> = {
   vars: (oldSettings, newSettings) =>
     keysOfBoth(oldSettings.vars, newSettings.vars).flatMap((name) => {
@@ -114,6 +120,9 @@ const SECTIONS: Record<keyof Settings, (oldSettings: Settings, newSettings: Sett
 
   policies: (oldSettings, newSettings) =>
     compareNamed('policy', byName(oldSettings.policies), byName(newSettings.policies), POLICY),
+
+  rollout: ({ rollout: before }, { rollout: after }) =>
+    compareNamed('setting', before ? { rollout: before } : {}, after ? { rollout: after } : {}, ROLLOUT),
 };
 
 export function compareSettings(oldSettings: Settings, newSettings: Settings): CatalogChange[] {

@@ -20,6 +20,8 @@ export interface RunHeader {
   user?: string | null;
   /** The id of the stored conversation that the run answers a message of. */
   conversation?: string | null;
+  /** The rollout that chose the run's release, and so compares it. */
+  rollout_id?: number | null;
   started_at: number;
 }
 

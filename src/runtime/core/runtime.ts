@@ -36,6 +36,9 @@ export interface Runtime {
   cancel(run: string, actor: Actor): Promise<Run>;
   /** Claims the run if it has work to do and no owner. */
   resume(run: string, actor?: Actor): Promise<Run>;
+  /** Stores what the run's user says of it, in place of any earlier feedback. */
+  giveFeedback(run: string, feedback: Feedback): Promise<void>;
+  feedbackOf(run: string, viewer?: Viewer): Promise<Feedback | null>;
   /**
    * Lets the runs in this process continue until they end or wait. With `grace`, no new call starts, and calls that
    * cannot be repeated get that many milliseconds to finish.
@@ -200,6 +203,12 @@ export interface WaitDecision {
   comment?: string;
   /** The values for the approval's form. */
   data?: unknown;
+}
+
+export interface Feedback {
+  /** From 0, which is worst, to 1. */
+  score: number;
+  comment: string | null;
 }
 
 export interface SentEvent {

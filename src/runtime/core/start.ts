@@ -14,6 +14,8 @@ import { validateStart } from './validation.ts';
 /** The release that new runs start on, and their default environment. */
 export interface StartDefaults extends ReleaseBuild {
   environment?: string | null;
+  /** The rollout that chose this release for the run, and so compares it. */
+  rolloutId?: number;
 }
 
 /** Validates a request to start a run, and returns the new run's fixed fields and its input. */
@@ -34,6 +36,7 @@ export function prepareRun(
     actor: JSON.stringify(request.actor.name),
     ...(request.actor.user !== undefined && { user: JSON.stringify(request.actor.user) }),
     ...(request.chat?.conversation !== undefined && { conversation: JSON.stringify(request.chat.conversation) }),
+    ...(defaults.rolloutId !== undefined && { rollout_id: defaults.rolloutId }),
     started_at: Date.now(),
   };
   return { header, input };

@@ -20,8 +20,8 @@ const CHAT_KINDS = ['workflow', 'agent'] as const;
 
 /** Checks a request to start a run against the plan. */
 export function validateStart(plan: Plan, request: StartRequest): { target: Definition; input: Json } {
-  const { environment, key, chat, actor } = request;
-  const target = chat ? findChat(plan, request.name) : findRunTarget(plan, request.name, request.kind);
+  const { environment, key, actor } = request;
+  const target = findStartTarget(plan, request);
   const forbidden = whyCannotStart(plan, target, request.authority ?? actor);
   if (forbidden) throw new Refusal('forbidden', forbidden);
   validateEnvironment(plan, environment);
@@ -30,6 +30,10 @@ export function validateStart(plan: Plan, request: StartRequest): { target: Defi
   const input = validateValue(plan, 'The input', request.input);
   requireSchemaMatch(target.input ?? true, input, `Invalid input for ${target.kind} ${target.name}`);
   return { target, input: chatOf(target) ? validateMessage(plan, target, input as JsonObject, request) : input };
+}
+
+export function findStartTarget(plan: Plan, { name, kind, chat }: StartRequest): Definition {
+  return chat ? findChat(plan, name) : findRunTarget(plan, name, kind);
 }
 
 /** Finds the workflow, or else the agent, that has this name and `chat`. */

@@ -1,12 +1,13 @@
 // Changes and reads a state folder's active release.
+import type { Plan } from '../../plan/plan.ts';
 import { Refusal } from '../core/refusal.ts';
 import {
   type ActivationOptions,
+  type Candidate,
   type Deployment,
   type DeploymentHistoryEntry,
   type DeploymentSource,
   type DeploymentTarget,
-  environmentAfter,
   isDeployed,
   MAX_LISTED_RUNS,
   type PinnedRuns,
@@ -15,6 +16,7 @@ import {
 import { RELEASES_FOLDER, type ReleaseInstaller } from '../core/releases/install.ts';
 import type { LoadedRelease, ReleaseCache } from '../core/releases/release.ts';
 import { smokeTestRelease } from '../core/releases/smoke-test.ts';
+import { decideDeployment, runningCandidate } from '../core/rollout/decision.ts';
 import { validateEnvironment } from '../core/validation.ts';
 import { holdRelease, releasesIn, tryCollectReleases } from './release-cleanup.ts';
 import type { ActiveDeployment } from './store/deployments.ts';
@@ -24,12 +26,12 @@ export interface ActivationResult {
   deployment: Deployment;
   previous: Deployment | undefined;
   release: LoadedRelease;
-  /** False if the same release, commit and environment were active already. */
+  /** False if the release was active or the candidate already, or stays withdrawn. */
   changed: boolean;
 }
 
 /**
- * Makes a release the active one, in one commit that is on disk when this resolves. If this throws, nothing has
+ * Makes a release the active one or the candidate, in one commit that is on disk when this resolves. If this throws, nothing has
  * changed.
  */
 export async function activateInFolder(
@@ -42,15 +44,14 @@ export async function activateInFolder(
   try {
     const release = await smokeTestRelease(releases, build.release);
     const activated = store.transaction((): ActivationResult => {
-      const [previous] = store.deployments.history(1);
-      const wanted = { ...build, environment: environmentAfter(previous, options) };
-      validateEnvironment(release.plan, wanted.environment ?? undefined);
-      const changed = !isDeployed(previous, wanted);
-      if (previous && !changed && !isNewToServer(store, options.via, wanted)) {
-        return { deployment: previous, previous, changed, release };
-      }
-      const deployment = store.deployments.add({ ...options, ...wanted }, release.plan.settings);
-      return { deployment, previous, changed, release };
+      const { deployments } = store;
+      const { settings } = release.plan;
+      const [history, previous] = [deployments.history(), deployments.active()];
+      const { changed, deployment } = decideDeployment(history, build, settings, options);
+      validateEnvironment(release.plan, deployment.environment ?? undefined);
+      const wanted = { ...deployment, commit: build.commit, actor: options.actor, via: options.via };
+      const isRecorded = changed || (deployment === history[0] && isNewToServer(store, options.via, wanted));
+      return { deployment: isRecorded ? deployments.add(wanted, settings) : deployment, previous, changed, release };
     });
     store.sync();
     await store.lease.untilOwnersNotified();
@@ -80,6 +81,19 @@ export function loadActiveRelease(
       // Another process may have replaced and removed the release in the meantime.
       if (store.deployments.active() === active) throw error;
     }
+  }
+}
+
+/** Loads the candidate that new runs may start on. If its files are lost, the active release takes them all. */
+export function loadCandidate(
+  active: ActiveDeployment,
+  releases: ReleaseCache,
+): (Candidate & { plan: Plan }) | undefined {
+  const candidate = runningCandidate(active);
+  try {
+    return candidate && { ...candidate, plan: releases.get(candidate.release).plan };
+  } catch {
+    return undefined;
   }
 }
 

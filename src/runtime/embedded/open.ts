@@ -8,7 +8,7 @@ import type { Runtime } from '../core/runtime.ts';
 import { loadSqlite } from '../core/sqlite.ts';
 import { maskLog, withMasking } from '../observe/masking.ts';
 import { readTraceSettings } from '../observe/traces/settings.ts';
-import { type ActivationResult, activateInFolder, loadActiveRelease } from './activation.ts';
+import { type ActivationResult, activateInFolder, loadActiveRelease, loadCandidate } from './activation.ts';
 import { holdRelease } from './release-cleanup.ts';
 import { type EmbeddedMode, EmbeddedRuntime } from './runtime.ts';
 import type { ActiveDeployment } from './store/deployments.ts';
@@ -31,7 +31,7 @@ export interface ServedFolder extends StateFolder {
   /** Starts runs on the active release, and by itself claims the runs that are due or have lost their owner. */
   runtime: Runtime;
   /** Returns the release that is active now, whichever process deployed it. Throws if there is none. */
-  active(): ActiveDeployment & { plan: Plan };
+  active(): ActiveDeployment & { plan: Plan; candidatePlan?: Plan };
   planOf(release: string): Plan;
   activate(install: ReleaseInstaller, options: ActivationOptions): Promise<ActivationResult>;
 }
@@ -57,7 +57,7 @@ export function openServedFolder(options: Omit<EmbeddedOptions, 'release'>): Pro
     runtime: await createRuntime({ store, releases }, options, { serverLog: (text) => options.log({ text }) }),
     active() {
       const { active, release } = loadActiveRelease(store, releases);
-      return { ...active, plan: release.plan };
+      return { ...active, plan: release.plan, candidatePlan: loadCandidate(active, releases)?.plan };
     },
     planOf: (id) => releases.planOf(id),
     activate: (install, activation) => activateInFolder(store, releases, install, activation),

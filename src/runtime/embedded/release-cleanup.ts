@@ -18,6 +18,8 @@ import { lockFile, sweepLockFiles } from './store/file-lock.ts';
 import { HOLDS_FOLDER } from './store/folder.ts';
 import type { Store } from './store/store.ts';
 
+/** So many of the releases that were deployed last stay, so that `deploy` can go back to them by their id. */
+const KEPT_RELEASES = 3;
 const TRASH_PREFIX = '.trash-';
 /** A partial copy that is this old was left by a process that died. */
 const STALE_COPY_AGE = 3_600_000;
@@ -28,7 +30,7 @@ export function releasesIn(state: string, folder: string): string[] {
 }
 
 /**
- * Removes each release that is not active, has no unfinished run and is not held by a live process. Its plan is kept
+ * Removes each release that was not deployed lately, has no unfinished run and is not held by a live process. Its plan is kept
  * for as long as one of its runs can be viewed, because masking and `record` need it.
  */
 export function collectReleases(store: Store, releaseToKeep?: string): string[] {
@@ -60,6 +62,10 @@ export function collectPlans(store: Store): void {
 function isNeeded({ deployments, runs }: Store, id: string): boolean {
   const active = deployments.active();
   if (id === active?.release || runs.hasUnfinished(id)) return true;
+  const recent = deployments
+    .history(10 * KEPT_RELEASES)
+    .flatMap(({ release, via }) => (via === 'watch' ? [] : release));
+  if ([...new Set(recent)].slice(0, KEPT_RELEASES).includes(id) || id === active?.candidate?.release) return true;
   // The next `run` command most likely uses the same release as the last, and then need not build it.
   const latest = runs.latest();
   return latest?.release === id && (!active || latest.started_at > Date.parse(active.at));

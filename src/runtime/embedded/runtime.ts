@@ -5,9 +5,11 @@ import { findPlanAwaiting, validateEventData } from '../core/events.ts';
 import { Refusal } from '../core/refusal.ts';
 import { RELEASES_FOLDER } from '../core/releases/install.ts';
 import type { ReleaseCache } from '../core/releases/release.ts';
+import { routeStart } from '../core/rollout/routing.ts';
 import {
   type Actor,
   type Delivery,
+  type Feedback,
   type FollowTimeouts,
   hasEnded,
   parseWaitId,
@@ -23,7 +25,7 @@ import {
 import { validateEventNames, validateFilter } from '../core/validation.ts';
 import { decodeTimeline } from '../observe/timeline-encoding.ts';
 import { decideWait, deliverEvent, prepareStart } from './actions.ts';
-import { loadActiveRelease } from './activation.ts';
+import { loadActiveRelease, loadCandidate } from './activation.ts';
 import { EmbeddedConversations } from './conversations.ts';
 import type { CommitBatch } from './driver/commit-batch.ts';
 import { Driver, POLL_INTERVAL } from './driver/driver.ts';
@@ -164,6 +166,24 @@ export class EmbeddedRuntime implements Runtime {
     });
   }
 
+  giveFeedback(run: string, feedback: Feedback): Promise<void> {
+    const { runs } = this.#store;
+    return this.#requests.track(() =>
+      this.#transactDurably(() => {
+        const { seq, id, pruned_at } = runs.find(String(run));
+        if (pruned_at !== null) throw new Refusal('conflict', `Run ${id} has been pruned.`);
+        runs.setFeedback(seq, feedback);
+      }),
+    );
+  }
+
+  feedbackOf(run: string): Promise<Feedback | null> {
+    return this.#requests.track(async () => {
+      const { score, comment } = this.#store.runs.find(String(run));
+      return score === null ? null : { score, comment: JSON.parse(comment ?? 'null') };
+    });
+  }
+
   close({ grace }: { grace?: number } = {}): Promise<void> {
     this.#recoveryLoop?.stop();
     // A second call with a grace period cuts short the first call's wait.
@@ -205,8 +225,11 @@ export class EmbeddedRuntime implements Runtime {
     if (build) return transact(prepareStart(store, build, this.#releases.get(build.release), request));
     if (!this.#recoveryLoop) throw new Refusal('conflict', 'There is no release to start a run on.');
     for (;;) {
+      // A worse candidate must not get more runs while the background loop has yet to look.
+      this.#recoveryLoop.rollout.review();
       const { active, release } = loadActiveRelease(store, this.#releases);
-      const start = prepareStart(store, active, release, request);
+      const chosen = routeStart({ ...active, plan: release.plan }, loadCandidate(active, this.#releases), request);
+      const start = prepareStart(store, chosen, this.#releases.get(chosen.release), request);
       // If another release was deployed meanwhile, the old one may be gone, so the request is checked against the new
       // one.
       const seq = await transact((batch) => store.deployments.active() === active && start(batch));

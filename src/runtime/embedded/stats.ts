@@ -30,11 +30,11 @@ export async function stateFolderStats(store: Store, window: StatsWindow, signal
 }
 
 function pastRun(store: Store, row: RunSummaryRow): PastRun {
-  const { kind, name, release, status, actor, user, conversation } = row;
+  const { kind, name, release, status, actor, user, conversation, score } = row;
   const rows = store.journal.read(row.seq, 0, 'without outcomes');
   const first = row.pruned_at === null ? rows.next() : undefined;
   const timeline = !first || first.done ? null : decodeJournal(store, row, first.value, rows);
-  return { kind, name, release, status, actor, user, conversation, ...toIsoTimes(row), timeline };
+  return { kind, name, release, status, actor, user, conversation, score, ...toIsoTimes(row), timeline };
 }
 
 function* decodeJournal(

@@ -219,6 +219,15 @@ export function withMasking(unmasked: Runtime, planOf: (release: string) => Plan
     send: (event) => unmasked.send(event),
     cancel: async (run, actor) => show(await unmasked.cancel(run, actor), { actor }),
     resume: async (run, actor) => show(await unmasked.resume(run), { actor }),
+    giveFeedback: (run, feedback) => unmasked.giveFeedback(run, feedback),
+    async feedbackOf(run, viewer) {
+      const found = await unmasked.get(run);
+      const feedback = await unmasked.feedbackOf(found.id);
+      if (!feedback?.comment || (viewer && (viewer.reveal || seesMessages(found, viewer)))) return feedback;
+      // A comment may repeat whatever the user gave or was told.
+      const { input, output } = sensitivityOfRun(found, viewer);
+      return isSensitive(input) || isSensitive(output) ? { ...feedback, comment: MASKED } : feedback;
+    },
     close: (options) => unmasked.close(options),
   };
 }

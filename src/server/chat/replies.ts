@@ -1,5 +1,6 @@
 // What the protocols for chats share: who may talk to what, and how a reply is read for a request.
 import { chatOf, type Definition } from '../../plan/definition.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { Chat } from '../../runtime/chat/chat.ts';
 import type { ReplyStream } from '../../runtime/chat/reply-stream.ts';
 import { whyCannotStart } from '../../runtime/core/authorization.ts';
@@ -27,11 +28,13 @@ export const chatFor = ({ server, caller }: Request): Chat => new Chat(server.ru
 
 /** The chats that the caller may talk to. An agent is left out if a workflow with `chat` has its name. */
 export function chatsOpenTo({ server, caller }: Request): Definition[] {
-  const { plan } = server.active();
-  return plan
-    .definitions()
-    .filter((one) => chatOf(one) && findChat(plan, one.name).kind === one.kind)
-    .filter((one) => !whyCannotStart(plan, one, caller.actor));
+  const openIn = (plan: Plan): Definition[] =>
+    plan
+      .definitions()
+      .filter((one) => chatOf(one) && findChat(plan, one.name).kind === one.kind)
+      .filter((one) => !whyCannotStart(plan, one, caller.actor));
+  const { plan, candidatePlan } = server.active();
+  return [...openIn(plan), ...(candidatePlan ? openIn(candidatePlan).filter((one) => !plan.find(one)) : [])];
 }
 
 /** Turns the events of one reply into the text of one protocol's server-sent events. */

@@ -6,7 +6,7 @@ import type { ActiveRelease } from '../context.ts';
 /** What the MCP server needs to serve one client, over HTTP or over standard input and output. */
 export interface McpContext {
   runtime: Runtime;
-  active(): Pick<ActiveRelease, 'plan' | 'environment'>;
+  active(): Pick<ActiveRelease, 'plan' | 'environment' | 'candidatePlan'>;
   /**
    * The user that the client acts for. Whatever the user's rights, the client can only start runs, and follow and
    * cancel its own.

@@ -3,6 +3,7 @@ import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/serv
 import { version } from '../../../package.json';
 import { JsonError } from '../../expr/json.ts';
 import type { JsonObject } from '../../expr/value.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { whyCannotStart } from '../../runtime/core/authorization.ts';
 import { requireSchemaMatch } from '../../runtime/core/validation.ts';
 import { IDEMPOTENCY_KEY } from '../../runtime/tools/mcp/protocol.ts';
@@ -21,19 +22,14 @@ const INSTRUCTIONS =
 /** Creates an MCP server that offers the active release's workflows and skills as tools. */
 export function createMcpServer(context: McpContext): InstanceType<typeof Server> {
   const server = new Server({ name: 'tenon', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
-  const isAllowed = ({ routine }: RoutineTool): boolean =>
-    !whyCannotStart(context.active().plan, routine, context.user);
-
   server.setRequestHandler('tools/list', () => ({
-    tools: [...[...routineToolsOf(context.active().plan).values()].filter(isAllowed), ...RUN_TOOLS.values()].map(
-      ({ tool }) => tool,
-    ),
+    tools: [...allowedTools(context).values(), ...RUN_TOOLS.values()].map(({ tool }) => tool),
   }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal } }) => {
     const parseError = context.parseErrors?.get(id);
     context.parseErrors?.delete(id);
-    const entry = RUN_TOOLS.get(params.name) ?? routineToolsOf(context.active().plan).get(params.name);
-    if (!entry || ('routine' in entry && !isAllowed(entry))) {
+    const entry = RUN_TOOLS.get(params.name) ?? allowedTools(context, params.name).get(params.name);
+    if (!entry) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${JSON.stringify(params.name)}.`);
     }
     try {
@@ -82,4 +78,15 @@ async function startRoutine(
   if (routine.kind === 'skill' && routine.instructions && !result.isError)
     result.content.push(textContent(routine.instructions));
   return result;
+}
+
+/** The tools that the client may call, or only the named one. Those that only a candidate has are among them. */
+function allowedTools({ active, user }: McpContext, name?: string): Map<string, RoutineTool> {
+  const { plan, candidatePlan } = active();
+  const allowedIn = (one: Plan): [string, RoutineTool][] =>
+    [...routineToolsOf(one)].filter(
+      ([own, { routine }]) => own === (name ?? own) && !whyCannotStart(one, routine, user),
+    );
+  const added = candidatePlan ? allowedIn(candidatePlan).filter(([own]) => !routineToolsOf(plan).has(own)) : [];
+  return new Map([...allowedIn(plan), ...added]);
 }

@@ -7,6 +7,7 @@ import { arrayOf, BOOLEAN, enumOf, nullable, object, STRING } from '../schemas/b
 import { CATALOG_ROUTES } from './catalog.ts';
 import { CHAT_ROUTES } from './chat.ts';
 import { CONVERSATION_ROUTES } from './conversations.ts';
+import { FEEDBACK_ROUTES } from './feedback.ts';
 import { OPENAI_ROUTES } from './openai.ts';
 import { RELEASE_ROUTES } from './releases.ts';
 import { RUN_ROUTES } from './runs.ts';
@@ -18,6 +19,7 @@ export function allRoutes(extensions: RunningExtension[]): Route[] {
   const routes: Route[] = [
     ...RUN_ROUTES,
     STREAM_ROUTE,
+    ...FEEDBACK_ROUTES,
     ...WAIT_ROUTES,
     ...CHAT_ROUTES,
     ...CONVERSATION_ROUTES,
@@ -69,8 +71,16 @@ const healthRoute = (extensions: RunningExtension[]): Route => ({
     },
   },
   handle({ server }) {
-    const { release, commit, environment } = server.active();
-    return Object.assign({ status: 'ok', release, commit, environment }, ...extensions.map((each) => each.health?.()));
+    const { release, commit, environment, candidate } = server.active();
+    const rollout = candidate && {
+      release: candidate.release,
+      commit: candidate.commit,
+      status: candidate.rollout.status,
+    };
+    return Object.assign(
+      { status: 'ok', release, commit, environment, rollout },
+      ...extensions.map((each) => each.health?.()),
+    );
   },
 });
 

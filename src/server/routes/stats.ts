@@ -26,6 +26,7 @@ import {
   TIME,
 } from '../schemas/builders.ts';
 import { COST, KIND, TOKENS } from '../schemas/run.ts';
+import { FEEDBACK_TOTALS } from './feedback.ts';
 
 const DURATION_STATS = named(
   'Spread',
@@ -94,7 +95,15 @@ const WORKFLOW = object<WorkflowStats>({
     'By the day, in UTC, on which they started.',
     arrayOf(object({ day: STRING, runs: INTEGER, failed: INTEGER })),
   ),
-  releases: arrayOf(object<ReleaseStats>({ release: STRING, runs: INTEGER, 'cost?': COST })),
+  releases: arrayOf(
+    object<ReleaseStats>({
+      release: STRING,
+      runs: INTEGER,
+      failed: INTEGER,
+      'feedback?': FEEDBACK_TOTALS,
+      'cost?': COST,
+    }),
+  ),
   steps: arrayOf(named('StepStats', STEP)),
   checks_never_failed: arrayOf(object({ step: STRING, passed: INTEGER })),
   splits: arrayOf(object({ step: STRING, arms: arrayOf(named('ArmStats', ARM)) })),

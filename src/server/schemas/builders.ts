@@ -4,6 +4,7 @@ import type { JsonObject } from '../../expr/value.ts';
 export const STRING = { type: 'string' };
 export const TIME = { type: 'string', format: 'date-time' };
 export const INTEGER = { type: 'integer' };
+export const NUMBER = { type: 'number' };
 export const BOOLEAN = { type: 'boolean' };
 export const ANY = {};
 

@@ -5,6 +5,7 @@ import { blobWorkflowIdOf } from '../cluster/blob-store.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { NamespaceConnection } from '../cluster/connection.ts';
 import { pageNameOf } from '../cluster/conversation-pages.ts';
+import { feedbackWorkflowIdOf } from '../cluster/feedback.ts';
 import { journalBlobPrefix } from '../cluster/journal-blobs.ts';
 import { type ConversationMemo, type ConversationPage, type ConversationPosition, RUN_PREFIX } from '../protocol.ts';
 
@@ -32,13 +33,14 @@ export async function eraseConversation(
   if (current && isOurs(current.memo)) await connection.erase(coordinator, current.runId);
 }
 
-/** Erases every execution of the runs, and the blobs of their journals. */
+/** Erases every execution of the runs, the blobs of their journals, and their feedback. */
 async function eraseRuns(connection: NamespaceConnection, runs: string[]): Promise<void> {
   for (let at = 0; at < runs.length; at += BATCH_SIZE) {
     const batch = runs.slice(at, at + BATCH_SIZE);
     const conditions = batch.flatMap((run) => [
       `(WorkflowId = '${RUN_PREFIX}${run}' AND ExecutionStatus = 'ContinuedAsNew')`,
       `WorkflowId STARTS_WITH '${blobWorkflowIdOf(journalBlobPrefix(run))}'`,
+      `WorkflowId = '${feedbackWorkflowIdOf(run)}'`,
     ]);
     for await (const { workflowId, runId } of connection.client.workflow.list({ query: conditions.join(' OR ') }))
       await connection.erase(workflowId, runId);

@@ -11,6 +11,7 @@ import { Refusal } from '../../runtime/core/refusal.ts';
 import {
   type Actor,
   type Delivery,
+  type Feedback,
   type FollowTimeouts,
   hasEnded,
   parseWaitId,
@@ -26,6 +27,7 @@ import {
 } from '../../runtime/core/runtime.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { unlessMissing } from '../cluster/connection.ts';
+import { getFeedback, putFeedback } from '../cluster/feedback.ts';
 import { requireFitsPayload } from '../payload.ts';
 import { DECIDE_UPDATE, MESSAGE_SIGNAL, RUN_PREFIX, type RunMessage, STOP_DELAY } from '../protocol.ts';
 import { ClusterConversations } from './conversations.ts';
@@ -121,6 +123,16 @@ export class TemporalRuntime implements Runtime {
   /** Temporal resumes every run by itself. */
   resume(run: string): Promise<Run> {
     return this.get(run);
+  }
+
+  giveFeedback(run: string, feedback: Feedback): Promise<void> {
+    const { connection } = this.#cluster;
+    return this.#requests.track(async () => putFeedback(connection, (await findRun(connection, run)).head, feedback));
+  }
+
+  feedbackOf(run: string): Promise<Feedback | null> {
+    const { connection } = this.#cluster;
+    return this.#requests.track(async () => getFeedback(connection, (await findRun(connection, run)).head.id));
   }
 
   close({ grace }: { grace?: number } = {}): Promise<void> {

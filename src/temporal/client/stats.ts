@@ -5,6 +5,7 @@ import type { Stats, StatsWindow } from '../../runtime/observe/stats/types.ts';
 import { MissingSecretError } from '../../runtime/secrets/run-secrets.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { unlessMissing } from '../cluster/connection.ts';
+import { scanFeedback } from '../cluster/feedback.ts';
 import { type RunDescription, scanRuns } from './descriptions.ts';
 import { TimelineReader } from './timeline-reader.ts';
 import { matchesFilter } from './views.ts';
@@ -15,6 +16,7 @@ const BATCH_SIZE = 16;
 export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: AbortSignal): Promise<Stats> {
   const [since, until] = [window.since === null ? 0 : Date.parse(window.since), Date.parse(window.until)];
   const filter = { name: window.name ?? undefined, release: window.release ?? undefined };
+  const scores = new Map<string, number>();
 
   async function pastRun(description: RunDescription): Promise<PastRun> {
     const { head, posted } = description;
@@ -26,12 +28,14 @@ export function clusterStats(cluster: Cluster, window: StatsWindow, signal?: Abo
     return {
       ...head,
       status: posted.status,
+      score: scores.get(head.id) ?? null,
       ...toIsoTimes({ ...head, ended_at: posted.ended_at, pruned_at: null }),
       timeline: timeline ?? null,
     };
   }
 
   async function* runs(): AsyncIterable<PastRun> {
+    for await (const { head, score } of scanFeedback(cluster.connection, since)) scores.set(head.id, score);
     const batch: RunDescription[] = [];
     for await (const description of scanRuns(cluster.connection, [])) {
       signal?.throwIfAborted();

@@ -12,6 +12,8 @@ import {
 } from '../../runtime/core/conversations.ts';
 import { findPlanAwaiting, requireEventSchemaMatch, validateEventData } from '../../runtime/core/events.ts';
 import { DuplicateStart, Refusal } from '../../runtime/core/refusal.ts';
+import { runningCandidate } from '../../runtime/core/rollout/decision.ts';
+import { routeStart } from '../../runtime/core/rollout/routing.ts';
 import type { RunHeader } from '../../runtime/core/run-record.ts';
 import { type Delivery, type SentEvent, type StartRequest, waitId } from '../../runtime/core/runtime.ts';
 import { inputDigest, prepareRun, requireKeyUsable, requireSameRequest } from '../../runtime/core/start.ts';
@@ -36,11 +38,12 @@ import { toRunView } from './views.ts';
 
 const RECEIPT_RETENTION = 30 * 86_400_000;
 
-/** Starts a run on the active release, or finds the one with its key. */
+/** Starts a run on the active release or the candidate, or finds the one with its key. */
 export async function startRun(cluster: Cluster, request: StartRequest): Promise<RunDescription> {
   const { connection, deployments } = cluster;
   const active = requireActive(await deployments.active());
-  const { header: head, input } = prepareRun(active, active.plan, request);
+  const chosen = routeStart(active, runningCandidate(active), request);
+  const { header: head, input } = prepareRun(chosen, chosen.plan, request);
   requireFitsPayload('The input', input);
   const { kind, name, key } = head;
   const { receipt } = request;
@@ -71,7 +74,7 @@ export async function startRun(cluster: Cluster, request: StartRequest): Promise
   }
   if (key === null && receipt !== undefined) throw new DuplicateStart(head.id);
   const earlier = await findRun(connection, head.id);
-  requireKeyUsable(active.plan, earlier.head, request);
+  requireKeyUsable(chosen.plan, earlier.head, request);
   requireSameRequest(earlier.head, earlier.inputDigest === memo.inputDigest, head, request);
   return earlier;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { INTERRUPTED, NOT_STARTED, type Outcome } from '../../engine/outcome.ts';
 import { checkActivePolicy } from '../../engine/policy/authorize.ts';
 import type { Json } from '../../expr/value.ts';
+import type { Plan } from '../../plan/plan.ts';
 import type { CallHandle } from '../../runtime/calls/context.ts';
 import { CallSlots, CRASH_THRESHOLDS, needsOwnProcess } from '../../runtime/tools/call-slots.ts';
 import type { ToolRequest } from '../../runtime/tools/caller.ts';
@@ -120,13 +121,12 @@ export class ToolDispatcher {
         if (stopped?.calls.includes(ordinal) && stopped.isCancelled) return INTERRUPTED;
       }
       const active = await this.#cluster.deployments.active(MAX_STATUS_AGE);
-      if (!active || active.release === release) return undefined;
-      return checkActivePolicy(
-        { ...callContext.call, ...call, input: inputForPolicies(call) },
-        active.plan.settings,
-        run,
-        environment,
-      );
+      const check = (deployed: { release: string; plan: Plan } | undefined): Outcome | undefined => {
+        if (!deployed || deployed.release === release) return undefined;
+        const request = { ...callContext.call, ...call, input: inputForPolicies(call) };
+        return checkActivePolicy(request, deployed.plan.settings, run, environment);
+      };
+      return check(active) ?? check(active?.candidate);
     } catch {
       return 'later';
     }

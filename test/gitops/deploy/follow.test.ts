@@ -244,3 +244,25 @@ test('--watch serves the working tree as it is saved', async () => {
   expect((await admin.run('quick')).output.name).toBe('two');
   expect((await stop('SIGTERM')).code).toBe(0);
 }, 120_000);
+
+test('rolls out a commit, keeps a withdrawn release away, and obeys the trailer that skips a rollout', async () => {
+  const { work, host, first, push, commit } = await repositories();
+  const server = await following(host);
+  commit({ ...filesOf('two'), 'tenon.yaml': { rollout: { share: 10 } } });
+  await server.reaches({ commit: first, rollout: { commit: push(), status: 'candidate' } });
+  expect((await tenon(host, ['rollout', 'abort'])).code).toBe(0);
+
+  commit({ 'README.md': 'This changes no release.' });
+  push();
+  await until(() => expect(server.output.stderr).toContain('only `deploy` brings it back'));
+  await server.stop();
+  const { health, reaches } = await following(host);
+  expect(await health()).toMatchObject({ commit: first, rollout: { status: 'withdrawn' } });
+
+  git(work, 'switch', '-c', 'urgent');
+  git(write(work, filesOf('three')), 'commit', '-a', '-m', 'Fix', '--trailer', 'Tenon-Rollout: skip');
+  git(work, 'switch', 'main');
+  git(work, 'merge', '--no-ff', 'urgent', '-m', 'Merge');
+  await reaches({ commit: push() });
+  expect(await health()).not.toHaveProperty('rollout');
+});

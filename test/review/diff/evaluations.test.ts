@@ -263,3 +263,16 @@ describe('the risk of an edited evaluation', () => {
     expect(risks).toMatchObject(message ? [{ code: 'gate-changed', message: `agent \`ask\` ${message}.` }] : []);
   });
 });
+
+test.each([
+  [{}, ['`rollout` is removed, so a release goes live at once.']],
+  [{ rollout: { share: 50 } }, ['`rollout` gives a candidate more of the runs, or promotes it sooner.']],
+  [{ rollout: { for: '1h' } }, ['`rollout` gives a candidate more of the runs, or promotes it sooner.']],
+  [{ rollout: { share: 1, runs: 500 } }, []],
+])('a change of `rollout` to %j has the risks %j', async (after, messages) => {
+  const { changes, risks } = await reportOf({ 'tenon.yaml': { rollout: { share: 5 } } }, { 'tenon.yaml': after });
+  expect([changes, risks.map(({ message }) => message)]).toMatchObject([
+    [{ kind: 'setting', name: 'rollout' }],
+    messages,
+  ]);
+});

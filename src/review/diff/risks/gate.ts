@@ -5,6 +5,7 @@ import { isObject } from '../../../expr/value.ts';
 import type { Definition } from '../../../plan/definition.ts';
 import type { Expectation, TestCase } from '../../../plan/format/test.ts';
 import { KINDS, type Ref, refKey } from '../../../plan/reference.ts';
+import type { Settings } from '../../../plan/settings.ts';
 import { messagesOf } from '../../../plan/test-messages.ts';
 import { showRef } from '../report.ts';
 import { partKey, type RiskContext, type RiskyChange, riskInPart } from './risky-change.ts';
@@ -26,6 +27,7 @@ export function mergeCheckRisks({ base, head, changes, changedCiFiles, renames }
           ({ field, before, after }) => `\`${field}\` went from ${before ?? 'no limit'} to ${after ?? 'no limit'}`,
         ),
       ),
+    ...(changes.some(({ kind }) => kind === 'setting') ? rolloutWeakened(base.plan.settings, head.plan.settings) : []),
   ];
   return [
     ...messages.map((message): RiskyChange => ({ code: 'gate-changed', message, groupKey: message })),
@@ -42,6 +44,14 @@ export function mergeCheckRisks({ base, head, changes, changedCiFiles, renames }
       );
     }),
   ];
+}
+
+/** A release is rolled out by its own settings, so a change could otherwise exempt itself. */
+function rolloutWeakened({ rollout: before }: Settings, { rollout: after }: Settings): string[] {
+  if (!before) return [];
+  if (!after) return ['`rollout` is removed, so a release goes live at once'];
+  const isWeaker = after.share > before.share || after.runs < before.runs || after.duration < before.duration;
+  return isWeaker ? ['`rollout` gives a candidate more of the runs, or promotes it sooner'] : [];
 }
 
 /**

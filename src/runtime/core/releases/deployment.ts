@@ -3,11 +3,11 @@ import type { ReleaseBuild } from './install.ts';
 
 /**
  * The command that activated a release: `deploy`, plain `serve`, `serve --follow`, `serve --watch` or Temporal's
- * `worker`.
+ * `worker`. With `rollout`, a candidate was promoted or withdrawn.
  */
-export type DeploymentSource = 'deploy' | 'serve' | 'follow' | 'watch' | 'worker';
+export type DeploymentSource = 'deploy' | 'serve' | 'follow' | 'watch' | 'worker' | 'rollout';
 
-/** One activation of a release. */
+/** One activation of a release or, with `rollout`, a change to a candidate. The latest activation is in force. */
 export interface Deployment {
   /** Deployments are numbered from 1. */
   number: number;
@@ -18,7 +18,25 @@ export interface Deployment {
   actor: string;
   via: DeploymentSource;
   at: string;
+  rollout?: Rollout;
 }
+
+/** The trial of a release, called the candidate, on a share of the new runs. It lasts until the next deployment. */
+export interface Rollout {
+  /** The number of the deployment that began it. */
+  id: number;
+  status: 'candidate' | 'withdrawn';
+  /** The percentage of new runs that start on the candidate. */
+  share: number;
+  /** The candidate is promoted once this many of its runs have ended, or at the time `until`. */
+  runs: number;
+  until: string;
+  /** Why it was withdrawn. */
+  reason?: string;
+}
+
+export type Candidate = Deployment & { rollout: Rollout };
+export type NewDeployment = Omit<Deployment, 'number' | 'at'>;
 
 export interface ActivationOptions {
   actor: string;
@@ -28,6 +46,10 @@ export interface ActivationOptions {
    * variables.
    */
   environment?: string | null;
+  /** Activates the release without a rollout. */
+  now?: boolean;
+  /** Rolls the release out to this percentage, whatever its own settings say. */
+  share?: number;
 }
 
 export const MAX_LISTED_RUNS = 20;
@@ -71,9 +93,10 @@ export function environmentAfter(
 
 export function withRunCounts(history: Deployment[], pinned: PinnedRuns[]): DeploymentHistoryEntry[] {
   const counts = new Map(pinned.map(({ release, count }) => [release, count]));
-  return history.map((each, index) => {
+  const active = history.find(({ rollout }) => !rollout);
+  return history.map((each) => {
     const unfinished = counts.get(each.release) ?? 0;
     counts.delete(each.release);
-    return { ...each, active: index === 0, unfinished_runs: unfinished };
+    return { ...each, active: each === active, unfinished_runs: unfinished };
   });
 }

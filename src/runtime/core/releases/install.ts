@@ -12,6 +12,8 @@ import type { VerifiedRelease } from './verify.ts';
 export interface ReleaseBuild {
   release: string;
   commit: string | null;
+  /** True if the commit asks to go live at once. */
+  skipsRollout?: boolean;
 }
 
 export const RELEASES_FOLDER = 'releases';
@@ -51,7 +53,7 @@ export function installRelease(state: string, release: VerifiedRelease): Release
       if (!existsSync(target)) throw error;
     }
   }
-  return { release: manifest.release, commit: manifest.commit };
+  return { release: manifest.release, commit: manifest.commit, skipsRollout: manifest.skips_rollout };
 }
 
 function writeCopy({ directory, manifest, contents }: VerifiedRelease, copy: string): void {

@@ -29,14 +29,17 @@ export function queueForDispatch(run: LiveRun, openRequest: LiveRequest): void {
   else run.unsent.push(openRequest);
 }
 
-/** Returns the failure for a call that the active release's policies forbid, when the run is on another release. */
+/** Returns the failure for a call that the policies of the active release or of a candidate forbid. */
 export function activePolicyFailure(
   active: ActiveDeployment | undefined,
   run: LiveRun,
   { request }: OpenCall,
 ): Outcome | undefined {
-  if (!active || active.release === run.release.id) return undefined;
-  return checkActivePolicy(request, active.settings, run.metadata, run.environment);
+  const check = (deployed: Pick<ActiveDeployment, 'release' | 'settings'> | undefined): Outcome | undefined =>
+    deployed && deployed.release !== run.release.id
+      ? checkActivePolicy(request, deployed.settings, run.metadata, run.environment)
+      : undefined;
+  return check(active) ?? check(active?.candidate);
 }
 
 /** Returns the failure for a request to a model that `limits.cost_per_day` forbids. */

@@ -2,8 +2,9 @@ import { CLOCK_TOLERANCE } from '../../../engine/execution.ts';
 import { failedStepOf } from '../../../engine/outcome.ts';
 import { shortenAddress } from '../../../plan/wording.ts';
 import type { ReleaseCache } from '../../core/releases/release.ts';
-import type {} from '../../core/run-instance.ts';
+import { runningCandidate } from '../../core/rollout/decision.ts';
 import { tryCollectReleases } from '../release-cleanup.ts';
+import { FolderRollout } from '../rollout.ts';
 import type { Store } from '../store/store.ts';
 import { RATE_QUEUE_PREFIX } from '../store/waits.ts';
 import type { Driver } from './driver.ts';
@@ -22,10 +23,11 @@ const MAX_LOADED_RUNS = { shared: 500, perQueue: 50 };
 const RETRY_DELAY = 30_000;
 
 /**
- * A server's background loop. It claims the runs that are due or have lost their owner, and unloads and removes old
- * releases.
+ * A server's background loop. It claims the runs that are due or have lost their owner, ends rollouts, and unloads and
+ * removes old releases.
  */
 export class RecoveryLoop {
+  readonly rollout: FolderRollout;
   readonly #store: Store;
   readonly #releases: ReleaseCache;
   readonly #driver: Driver;
@@ -44,6 +46,7 @@ export class RecoveryLoop {
   #lastError: string | undefined;
 
   constructor(store: Store, releases: ReleaseCache, driver: Driver, report: (text: string) => void) {
+    this.rollout = new FolderRollout(store);
     this.#store = store;
     this.#releases = releases;
     this.#driver = driver;
@@ -66,6 +69,7 @@ export class RecoveryLoop {
     let pause = SCAN_INTERVAL;
     try {
       if (performance.now() >= this.#nextCleanupAt) this.#cleanUp();
+      this.rollout.review();
       this.#postponeFailedRuns();
       if ((await this.#claimDueRuns()) >= CLAIM_BATCH_SIZE / 2) pause = 0;
       this.#lastError = undefined;
@@ -144,8 +148,9 @@ export class RecoveryLoop {
     }
     this.#clockOffset = offset;
     const busy = [...this.#driver.live.values()].map((run) => run.release.id);
+    const active = this.#store.deployments.active();
     this.#releases
-      .unload(new Set([...busy, ...this.#driver.loader.releases, this.#store.deployments.active()?.release]))
+      .unload(new Set([...busy, ...this.#driver.loader.releases, active?.release, runningCandidate(active)?.release]))
       .catch(this.#reportError);
     tryCollectReleases(this.#store);
   }

@@ -145,7 +145,7 @@ export class Pruner {
     if (pruned_at !== null) return ROW_BYTES;
     const digest = key === null ? null : inputDigest(id, this.#journal.inputOf(seq));
     const prunedEnding = JSON.stringify(withoutPayload(JSON.parse(ending as string)));
-    const sql = 'UPDATE runs SET ending = ?, input_digest = ?, pruned_at = ? WHERE seq = ?';
+    const sql = 'UPDATE runs SET ending = ?, input_digest = ?, pruned_at = ?, comment = NULL WHERE seq = ?';
     this.#db.run(sql, prunedEnding, digest, Date.now(), seq);
     this.#db.run('DELETE FROM doubts WHERE run = ?', seq);
     this.#db.run('DELETE FROM waits WHERE run = ?', seq);

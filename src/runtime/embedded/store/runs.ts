@@ -6,7 +6,7 @@ import type { Ref } from '../../../plan/reference.ts';
 import { type ConversationAddress, runKeyPrefix } from '../../core/conversations.ts';
 import { requireSingleRun } from '../../core/refusal.ts';
 import type { RunHeader } from '../../core/run-record.ts';
-import { hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
+import { type Feedback, hasEnded, type RunFilter, type RunStatus } from '../../core/runtime.ts';
 import type { Database, SqlValue } from '../../core/sqlite.ts';
 import type { StatsWindow } from '../../observe/stats/types.ts';
 import { MAX_CRASHES } from './crashes.ts';
@@ -27,6 +27,9 @@ export interface RunRow extends RunHeader {
   input_digest: string | null;
   crashes: number;
   cost: number | null;
+  score: number | null;
+  /** JSON text. */
+  comment: string | null;
 }
 
 /** Finds the runs that have work to do and no live owner. */
@@ -51,6 +54,7 @@ export type RunSummaryRow = Pick<
   | 'actor'
   | 'user'
   | 'conversation'
+  | 'score'
 >;
 
 const UNOWNED = "ifnull(owner, '') NOT IN (SELECT value FROM json_each(?))";
@@ -79,10 +83,10 @@ export class RunTable {
 
   add(header: RunHeader): number {
     const { id, kind, name, key, release, revision, environment, actor, started_at } = header;
-    const { user = null, conversation = null } = header;
+    const { user = null, conversation = null, rollout_id = null } = header;
     return this.#db.run(
-      `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, user, conversation, started_at, owner, status)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
+      `INSERT INTO runs (id, kind, name, key, release, revision, environment, actor, user, conversation, rollout_id, started_at, owner, status)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')`,
       ...[
         id,
         kind,
@@ -94,6 +98,7 @@ export class RunTable {
         actor,
         user,
         conversation,
+        rollout_id,
         started_at,
         this.#lease.id as string,
       ],
@@ -169,7 +174,7 @@ export class RunTable {
 
   /** Yields the runs in a window, oldest first. Each page scans a fixed range of rows, so no query takes long. */
   *within({ name, release, since, until }: StatsWindow): Generator<RunSummaryRow[]> {
-    const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at, actor, user, conversation
+    const sql = `SELECT seq, id, kind, name, release, status, started_at, ended_at, pruned_at, actor, user, conversation, score
                  FROM runs WHERE seq > ? AND seq <= ? AND started_at >= ? AND started_at < ?
                  AND name = ifnull(?, name) AND instr(release, ?) = 1`;
     const filter = [since === null ? 0 : Date.parse(since), Date.parse(until), name, release ?? ''];
@@ -207,6 +212,10 @@ export class RunTable {
 
   setCost(seq: number, cost: number): void {
     this.#db.run('UPDATE runs SET cost = ? WHERE seq = ?', cost, seq);
+  }
+
+  setFeedback(seq: number, { score, comment }: Feedback): void {
+    this.#db.run('UPDATE runs SET score = ?, comment = ? WHERE seq = ?', score, JSON.stringify(comment), seq);
   }
 
   /** Records a call that may or may not have had its effect. The table of such calls is named `doubts`. */

@@ -178,6 +178,24 @@ CREATE TABLE entries (
   entry TEXT NOT NULL -- JSON
 );
 
+ALTER TABLE deployments ADD COLUMN rollout TEXT; -- JSON; the latest row without it is the active release
+ALTER TABLE runs ADD COLUMN rollout_id INTEGER; -- the rollout that chose its release
+ALTER TABLE runs ADD COLUMN score REAL; -- with comment, its user's feedback
+ALTER TABLE runs ADD COLUMN comment TEXT; -- JSON
+
+-- What has happened to the runs of the latest rollout, in order, so that each process reads only what is new to it.
+CREATE TABLE rollout_results (
+  seq INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL,
+  is_ending INTEGER NOT NULL -- or else feedback
+);
+CREATE TRIGGER rollout_ending AFTER UPDATE OF ended_at ON runs WHEN NEW.rollout_id IS NOT NULL BEGIN
+  INSERT INTO rollout_results (run, is_ending) VALUES (NEW.seq, 1);
+END;
+CREATE TRIGGER rollout_feedback AFTER UPDATE OF score ON runs WHEN NEW.rollout_id IS NOT NULL BEGIN
+  INSERT INTO rollout_results (run, is_ending) VALUES (NEW.seq, 0);
+END;
+
 -- What the models of all runs have cost.
 CREATE TABLE daily_costs (
   day TEXT PRIMARY KEY, -- the date in UTC

@@ -38,7 +38,7 @@ export class ScheduleTable {
   adopt(ids: string[]): Map<string, number> {
     const list = JSON.stringify(ids);
     this.#db.run('DELETE FROM schedules WHERE id NOT IN (SELECT value FROM json_each(?))', list);
-    const deployedAt = 'SELECT at FROM deployments ORDER BY seq DESC LIMIT 1';
+    const deployedAt = 'SELECT at FROM deployments WHERE rollout IS NULL ORDER BY seq DESC LIMIT 1';
     this.#db.run(`INSERT OR IGNORE INTO schedules SELECT value, (${deployedAt}) FROM json_each(?)`, list);
     const rows = this.#db.all<{ id: string; done: number }>('SELECT id, done FROM schedules');
     return new Map(rows.map(({ id, done }) => [id, done]));

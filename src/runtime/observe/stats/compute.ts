@@ -19,6 +19,8 @@ const MAX_CACHED_LOCATORS = 1_000;
 export interface PastRun
   extends Pick<Run, 'kind' | 'name' | 'release' | 'status' | 'started_at' | 'ended_at'>,
     Pick<RunHeader, 'actor' | 'user' | 'conversation'> {
+  /** The score of its user's feedback. */
+  score: number | null;
   /** Null if the run was pruned. Inputs and results are not read, so a host may leave them out. */
   timeline: Iterable<TimelineEntry> | null;
 }
@@ -84,12 +86,22 @@ function locatorFor(source: StatsSource, { kind, name, release }: PastRun): Step
   return new StepLocator({ kind, name }, () => source.planOf(release));
 }
 
-function countRun(stats: Stats, totals: WorkflowTotals, { status, release, started_at: startedAt }: PastRun): void {
+function countRun(
+  stats: Stats,
+  totals: WorkflowTotals,
+  { status, release, score, started_at: startedAt }: PastRun,
+): void {
   stats.runs++;
   if (stats.first === null || startedAt < stats.first) stats.first = startedAt;
   if (stats.last === null || startedAt > stats.last) stats.last = startedAt;
   totals.statuses[status]++;
-  totals.release(release, startedAt).runs++;
+  const ofRelease = totals.release(release, startedAt);
+  ofRelease.runs++;
+  if (status === 'failed') ofRelease.failed++;
+  if (score !== null) {
+    const { count, mean } = ofRelease.feedback ?? { count: 0, mean: 0 };
+    ofRelease.feedback = { count: count + 1, mean: (mean * count + score) / (count + 1) };
+  }
   const day = totals.day(startedAt.slice(0, 10));
   day.runs++;
   if (status === 'failed') day.failed++;

@@ -149,7 +149,10 @@ export class WorkflowTotals {
 
   /** Hosts give runs in different orders, so each release keeps the start of its first run to be sorted by. */
   release(release: string, startedAt: string): ReleaseStats {
-    const known = getOrCreate(this.#releases, release, () => ({ first: startedAt, totals: { release, runs: 0 } }));
+    const known = getOrCreate(this.#releases, release, () => ({
+      first: startedAt,
+      totals: { release, runs: 0, failed: 0 },
+    }));
     if (startedAt < known.first) known.first = startedAt;
     return known.totals;
   }

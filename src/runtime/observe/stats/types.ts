@@ -2,6 +2,7 @@
 import type { TokenUsage } from '../../../engine/agent/messages.ts';
 import type { Kind } from '../../../plan/reference.ts';
 import type { Decision } from '../../../plan/settings.ts';
+import type { FeedbackTotals } from '../../core/rollout/report.ts';
 import type { RunStatus } from '../../core/runtime.ts';
 
 /** Which runs to count. Times are ISO 8601, and concern when a run started. */
@@ -79,6 +80,8 @@ export interface WorkflowStats extends EventCounts, ConversationCounts {
 export interface ReleaseStats {
   release: string;
   runs: number;
+  failed: number;
+  feedback?: FeedbackTotals;
   cost?: number;
 }
 
