@@ -14,6 +14,8 @@ export interface SendOptions {
   body?: string;
   /** Aborting it ends the request, and also the reading of the reply. */
   signal?: AbortSignal;
+  /** The request changes nothing, so it may be sent again if it meets a connection that the server has closed. */
+  isRepeatable?: boolean;
 }
 
 export interface Reply {
@@ -27,6 +29,8 @@ export interface Reply {
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Many servers close an idle connection after five seconds, and a request that is sent just then is lost. */
 const IDLE_TIMEOUT_MS = 4_000;
+/** A connection that is reset later than this was open when the request arrived. */
+const ROUND_TRIP_MS = 1_000;
 /** These follow from the URL and the body. A proxy would take another `host` for the target. */
 const DERIVED_HEADERS = ['host', 'content-length', 'transfer-encoding'];
 
@@ -38,7 +42,8 @@ const clients = new Map<string, Pick<typeof import('node:http'), 'Agent' | 'requ
  * Resolves when the reply's headers have come, and follows no redirect. It rejects with a `ConnectError` if nothing was
  * sent, with a `CallError` if a proxy variable is malformed, and with the signal's reason if that is aborted.
  */
-export async function send(url: URL, { method, headers, body, signal }: SendOptions): Promise<Reply> {
+export async function send(url: URL, options: SendOptions): Promise<Reply> {
+  const { method, headers, body, signal, isRepeatable } = options;
   const proxy = proxyFor(url);
   const client =
     clients.get(url.protocol) ?? (await (url.protocol === 'https:' ? import('node:https') : import('node:http')));
@@ -60,7 +65,13 @@ export async function send(url: URL, { method, headers, body, signal }: SendOpti
     agent,
     headers: bytes ? { ...all, 'content-length': bytes.length } : all,
   });
-  const message = await replyTo(request.end(bytes), proxy, signal);
+  const sentAt = performance.now();
+  const message = await replyTo(request.end(bytes), proxy, signal).catch((error) => {
+    const wasClosed = request.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error?.code);
+    if (!isRepeatable || !wasClosed || performance.now() - sentAt > ROUND_TRIP_MS) throw error;
+  });
+  // llama.cpp closes a connection after each stream without saying so. A new connection ends this recursion.
+  if (!message) return send(url, options);
   const { statusCode: status = 0, statusMessage: statusText = '' } = message;
   return { status, statusText, headers: message.headers, body: decompressed(message) };
 }

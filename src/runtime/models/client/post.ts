@@ -61,7 +61,7 @@ export function post({ url, headers, body, idleTimeout, signal }: Post, reader: 
     }
 
     signal.addEventListener('abort', () => fail(signal.reason));
-    send(url, { method: 'POST', headers, body, signal: controller.signal }).then(read, lose);
+    send(url, { method: 'POST', headers, body, signal: controller.signal, isRepeatable: true }).then(read, lose);
   });
 }
 
