@@ -46,7 +46,10 @@ test('a new bundle is withdrawn within 40 of its runs, and a restart does not br
 });
 
 test("a candidate's webhook is unknown until time promotes it", async () => {
-  const hooked = { triggers: [{ webhook: { secret: 'HOOK', signature: 'github' } }], steps: [{ id: 'a', value: 1 }] };
+  const hooked = {
+    triggers: [{ webhook: { secret: '${{ secrets.HOOK }}', signature: 'github' } }],
+    steps: [{ id: 'a', value: 1 }],
+  };
   const [old, held, brief] = await Promise.all([
     releaseWith('old'),
     ...['1h', '1s'].map((time) => releaseWith('new', { rollout: { for: time } }, { 'workflows/hooked.yaml': hooked })),
