@@ -21,9 +21,13 @@ const CONTRACT = [
   'test/runtime/core/rollout/hosts.test.ts',
 ];
 
-/** Installing the package, type-checking copies of the source, very large catalogs, and thousands of generated cases. */
+/**
+ * Installing the package, playing the GitHub workflow, type-checking copies of the source, very large catalogs, and
+ * thousands of generated cases.
+ */
 const SLOW = [
-  'test/project/{docs-extending,package}.test.ts',
+  'test/project/{docs-extending,package,story}.test.ts',
+  'test/runtime/core/rollout/tally.test.ts',
   'test/compiler/large.test.ts',
   'test/compiler/{fuzz,incremental/reuse,incremental/recheck}.test.ts',
   'test/compiler/check/{contract,expression}-properties.test.ts',

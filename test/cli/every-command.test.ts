@@ -73,6 +73,7 @@ test('each command works in a process of its own', async () => {
   await expectOutput(['build'], 'Built release');
   await expectOutput(['deploy', 'dist', '--json'], '"changed": true');
   await expectOutput(['releases'], 'deploy');
+  await expectOutput(['rollout', 'status', '--json'], 'null');
 
   const [approved, rejected, cancelled] = [await start('ask'), await start('ask'), await start('ask')];
   await expectOutput(['approve', approved.waiting[0].id], 'completed');

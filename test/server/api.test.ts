@@ -241,9 +241,15 @@ test('a bundle has no route that proposes a change', async () => {
   expect((await server.admin.post('/api/proposals')).status).toBe(404);
 });
 
+/** The tests of rollouts check the replies of these. */
+const ROLLOUT_OPERATIONS = ['giveFeedback', 'getFeedback', 'getRollout'];
+
 // It comes last, since it judges the replies that the tests above have had.
 test('the OpenAPI document is valid, and every reply fits it with no field left out', async () => {
   const document = (await eve.get('/api/openapi.json')).body;
   const unseen = await checkReplies(document, server.replies);
-  expect(unseen.filter((id) => !ACCESS_OPERATIONS.includes(id) && !CHAT_OPERATION.test(id))).toEqual(['streamRun']);
+  expect(unseen.filter((id) => !ACCESS_OPERATIONS.includes(id) && !CHAT_OPERATION.test(id))).toEqual([
+    'streamRun',
+    ...ROLLOUT_OPERATIONS,
+  ]);
 });

@@ -7,7 +7,12 @@ import { UserError } from '../../plan/user-error.ts';
 import { administratorName } from '../../runtime/core/library.ts';
 import { diffSnapshots } from '../../runtime/core/releases/changes.ts';
 import { type ActivationOptions, type Deployment, shortReleaseId } from '../../runtime/core/releases/deployment.ts';
-import { installRelease, type ReleaseInstaller, releaseFolder } from '../../runtime/core/releases/install.ts';
+import {
+  earlierFolder,
+  installRelease,
+  type ReleaseInstaller,
+  releaseFolder,
+} from '../../runtime/core/releases/install.ts';
 import type { LoadedRelease } from '../../runtime/core/releases/release.ts';
 import { smokeTestRelease } from '../../runtime/core/releases/smoke-test.ts';
 import { verifyRelease } from '../../runtime/core/releases/verify.ts';
@@ -80,12 +85,13 @@ async function earlierInFolder(source: ReleaseSource, state: string, prefix: str
     ? await withStateFolder(source, state, async ({ store }) => store.deployments.history())
     : [];
   const { release, commit } = findEarlier(history, prefix);
-  if (!existsSync(releaseFolder(state, release))) {
+  const folder = [releaseFolder(state, release), earlierFolder(state, release)].find(existsSync);
+  if (!folder) {
     const remedy = commit ? `\`tenon build --ref ${shortReleaseId(commit)}\` builds it again.` : 'Deploy its folder.';
     throw new UserError(`The state folder no longer has release ${shortReleaseId(release)}. ${remedy}`);
   }
   // A dry run installs into another folder. An installed release has no SQLite addon, and needs none.
-  const verified = verifyRelease(releaseFolder(state, release), {
+  const verified = verifyRelease(folder, {
     id: release,
     has: (path) => !isExcludedFromId(path),
   });

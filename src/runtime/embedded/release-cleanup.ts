@@ -1,11 +1,13 @@
 // Garbage collection of the releases in a state folder, and the holds that protect a release from it. A hold is a lock
 // file by which a live process shows that it uses a release.
 import { randomUUID } from 'node:crypto';
-import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { MANIFEST_FILE, SNAPSHOT_FILE } from '../../plan/release.ts';
-import { listFolder, makePrivateFolder } from '../core/files.ts';
+import { listFolder, makePrivateFolder, syncFolder } from '../core/files.ts';
 import {
+  EARLIER_FOLDER,
+  earlierFolder,
   PARTIAL_COPY_PREFIX,
   PLANS_FOLDER,
   planFolder,
@@ -14,12 +16,13 @@ import {
   type ReleaseInstaller,
   releaseFolder,
 } from '../core/releases/install.ts';
+import { runningCandidate } from '../core/rollout/decision.ts';
 import { lockFile, sweepLockFiles } from './store/file-lock.ts';
 import { HOLDS_FOLDER } from './store/folder.ts';
 import type { Store } from './store/store.ts';
 
-/** So many of the releases that were deployed last stay, so that `deploy` can go back to them by their id. */
-const KEPT_RELEASES = 3;
+/** So many of the releases that were deployed last are set aside when unused, so that `deploy` can go back to them by their id. */
+const KEPT_RELEASES = 4;
 const TRASH_PREFIX = '.trash-';
 /** A partial copy that is this old was left by a process that died. */
 const STALE_COPY_AGE = 3_600_000;
@@ -30,7 +33,7 @@ export function releasesIn(state: string, folder: string): string[] {
 }
 
 /**
- * Removes each release that was not deployed lately, has no unfinished run and is not held by a live process. Its plan is kept
+ * Removes each release that is neither active nor the candidate, has no unfinished run and is not held by a live process. Its plan is kept
  * for as long as one of its runs can be viewed, because masking and `record` need it.
  */
 export function collectReleases(store: Store, releaseToKeep?: string): string[] {
@@ -42,7 +45,10 @@ export function collectReleases(store: Store, releaseToKeep?: string): string[] 
   const collected = store.transaction(() => {
     const held = heldReleases(state);
     const ids = unneeded().filter((id) => !held.includes(id));
-    for (const id of ids) removeRelease(store, id);
+    const recent = recentReleases(store);
+    for (const id of ids) removeRelease(store, id, recent.includes(id));
+    for (const id of releasesIn(state, EARLIER_FOLDER))
+      if (!recent.includes(id)) moveToTrash(state, earlierFolder(state, id));
     return ids;
   });
   emptyTrash(state);
@@ -61,28 +67,35 @@ export function collectPlans(store: Store): void {
 
 function isNeeded({ deployments, runs }: Store, id: string): boolean {
   const active = deployments.active();
-  if (id === active?.release || runs.hasUnfinished(id)) return true;
-  const recent = deployments
-    .history(10 * KEPT_RELEASES)
-    .flatMap(({ release, via }) => (via === 'watch' ? [] : release));
-  if ([...new Set(recent)].slice(0, KEPT_RELEASES).includes(id) || id === active?.candidate?.release) return true;
+  if (id === active?.release || id === runningCandidate(active)?.release || runs.hasUnfinished(id)) return true;
   // The next `run` command most likely uses the same release as the last, and then need not build it.
   const latest = runs.latest();
   return latest?.release === id && (!active || latest.started_at > Date.parse(active.at));
 }
 
 /** Removes the release with one rename, so that a crash leaves it either complete or gone. */
-function removeRelease({ state, runs }: Store, id: string): void {
-  const [installed, planOnly] = [releaseFolder(state, id), planFolder(state, id)];
-  if (existsSync(planOnly) || !runs.hasUnpruned(id)) {
-    moveToTrash(state, installed);
-    return;
-  }
-  makePrivateFolder(join(state, PLANS_FOLDER));
-  renameSync(installed, planOnly);
-  for (const name of listFolder(planOnly)) {
-    if (name !== SNAPSHOT_FILE && name !== MANIFEST_FILE) moveToTrash(state, join(planOnly, name));
-  }
+function removeRelease({ state, runs }: Store, id: string, isRecent: boolean): void {
+  const [installed, planOnly, kept] = [releaseFolder(state, id), planFolder(state, id), earlierFolder(state, id)];
+  if (!existsSync(planOnly) && runs.hasUnpruned(id)) copyPlan(installed, planOnly);
+  if (!isRecent || existsSync(kept)) return moveToTrash(state, installed);
+  makePrivateFolder(dirname(kept));
+  renameSync(installed, kept);
+}
+
+function copyPlan(installed: string, planOnly: string): void {
+  const copy = mkdtempSync(join(dirname(installed), PARTIAL_COPY_PREFIX));
+  for (const name of listFolder(installed).filter((one) => one === SNAPSHOT_FILE || one === MANIFEST_FILE))
+    writeFileSync(join(copy, name), readFileSync(join(installed, name)), { mode: 0o600, flush: true });
+  syncFolder(copy);
+  makePrivateFolder(dirname(planOnly));
+  renameSync(copy, planOnly);
+  syncFolder(dirname(planOnly));
+}
+
+/** The releases that were deployed last. A server that watches the working tree deploys too often to count. */
+function recentReleases({ deployments }: Store): string[] {
+  const ids = deployments.history(10 * KEPT_RELEASES).flatMap(({ release, via }) => (via === 'watch' ? [] : release));
+  return [...new Set(ids)].slice(0, KEPT_RELEASES);
 }
 
 /** Deleting may be slow, so it is put off until the transaction is over. */

@@ -73,5 +73,5 @@ export async function expectCostShown({ call, text }, model) {
   expect(stats.workflows.map(({ cost }) => cost)).toEqual([0, 0.1, 0.12, undefined]);
   const { steps, releases } = stats.workflows[2];
   expect(steps.map(({ cost }) => cost)).toEqual([0.1, undefined, 0.02]);
-  expect(releases).toEqual([{ release: waiting.release, runs: 1, cost: 0.12 }]);
+  expect(releases).toEqual([{ release: waiting.release, runs: 1, failed: 0, cost: 0.12 }]);
 }

@@ -183,10 +183,12 @@ describe('access', () => {
     const { paths } = (await ada.get('/api/openapi.json')).body;
     for (const [path, methods] of Object.entries(paths)) {
       if (!/^\/api\/(?!chat|conversations|me$|openapi)/.test(path)) continue;
-      for (const verb of Object.keys(methods))
+      for (const verb of Object.keys(methods).filter((one) => methods[one].operationId !== 'giveFeedback'))
         for (const id of [run, 'none'])
           expect([path, (await ada[verb](path.replace(/\{\w+\}/g, id))).status]).toEqual([path, 403]);
     }
+    const rated = await Promise.all([run, 'none'].map((id) => ada.post(`/api/runs/${id}/feedback`, { score: 1 })));
+    expect(rated.map(({ status }) => status)).toEqual([200, 404]);
     expect((await ada.post('/mcp', {})).status).toBe(403);
     server.replies.pop();
     expect((await ada.get('/api/me')).body.can).toEqual(['chat']);

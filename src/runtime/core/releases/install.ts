@@ -18,6 +18,7 @@ export interface ReleaseBuild {
 
 export const RELEASES_FOLDER = 'releases';
 export const PLANS_FOLDER = 'plans';
+export const EARLIER_FOLDER = 'earlier';
 export const PARTIAL_COPY_PREFIX = '.draft-';
 
 export function isSameBuild(one: ReleaseBuild, other: ReleaseBuild | null | undefined): boolean {
@@ -30,6 +31,11 @@ export type ReleaseInstaller = (state: string) => ReleaseBuild | Promise<Release
 /** The folder for what remains of a release once all its runs have ended: the snapshot and the manifest. */
 export function planFolder(state: string, release: string): string {
   return join(state, PLANS_FOLDER, release);
+}
+
+/** The folder for a release that no run needs, and that is kept so that `deploy` can go back to it. */
+export function earlierFolder(state: string, release: string): string {
+  return join(state, EARLIER_FOLDER, release);
 }
 
 export function releaseFolder(state: string, release: string): string {
