@@ -77,9 +77,10 @@ function isNeeded({ deployments, runs }: Store, id: string): boolean {
 function removeRelease({ state, runs }: Store, id: string, isRecent: boolean): void {
   const [installed, planOnly, kept] = [releaseFolder(state, id), planFolder(state, id), earlierFolder(state, id)];
   if (!existsSync(planOnly) && runs.hasUnpruned(id)) copyPlan(installed, planOnly);
-  if (!isRecent || existsSync(kept)) return moveToTrash(state, installed);
-  makePrivateFolder(dirname(kept));
-  renameSync(installed, kept);
+  if (isRecent && !existsSync(kept)) {
+    makePrivateFolder(dirname(kept));
+    renameSync(installed, kept);
+  } else moveToTrash(state, installed);
 }
 
 function copyPlan(installed: string, planOnly: string): void {

@@ -5,6 +5,7 @@ import { findPlanAwaiting, validateEventData } from '../core/events.ts';
 import { Refusal } from '../core/refusal.ts';
 import { RELEASES_FOLDER } from '../core/releases/install.ts';
 import type { ReleaseCache } from '../core/releases/release.ts';
+import { runningCandidate } from '../core/rollout/decision.ts';
 import { routeStart } from '../core/rollout/routing.ts';
 import {
   type Actor,
@@ -262,10 +263,11 @@ export class EmbeddedRuntime implements Runtime {
   *#plansInUse(): Iterable<Plan> {
     const { deployments, runs, state } = this.#store;
     const unfinished = releasesIn(state, RELEASES_FOLDER).filter((id) => runs.hasUnfinished(id));
-    const ids = [this.#hold?.build.release, deployments.active()?.release, ...unfinished];
+    const active = deployments.active();
+    const ids = [this.#hold?.build.release, active?.release, runningCandidate(active)?.release, ...unfinished];
     for (const id of ids) if (id) yield this.#releases.planOf(id);
     const latest = runs.latest();
-    if (latest?.pruned_at === null && !deployments.active()) yield this.#releases.planOf(latest.release);
+    if (latest?.pruned_at === null && !active) yield this.#releases.planOf(latest.release);
   }
 
   #seqOf(run: string): number {

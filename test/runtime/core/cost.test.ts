@@ -22,7 +22,7 @@ test('runs, their turns and stats have a cost, which outlasts pruning', async ()
   await expectCostShown(here, model);
   const { stdout } = await tenon(here.cwd, ['stats', '--state', here.state]);
   expect(stdout).toContain('Cost: 0.22\n');
-  expect(stdout).toMatch(/RELEASE +RUNS +COST +COST EACH\n +\w{12} +1 +0\.12 +0\.12\n/);
+  expect(stdout).toMatch(/RELEASE +RUNS +FAILED +COST +COST EACH\n +\w{12} +1 +0 +0\.12 +0\.12\n/);
   expect((await here.call('prune', '--older-than', '0s')).code).toBe(0);
   expect(await (await here.open()).runs({ name: 'twice' })).toMatchObject([
     { pruned_at: expect.any(String), cost: 0.12 },
