@@ -81,7 +81,11 @@ function filesIn(directory, folders) {
 }
 
 const CATALOGS = {
-  'every key': () => filesOf({ modelUrl: 'http://localhost/v1', echoUrl: 'http://localhost/' }),
+  'every key': () => {
+    const files = filesOf({ modelUrl: 'http://localhost/v1', echoUrl: 'http://localhost/' });
+    // This workflow has a `say`, which gives a warning outside a chat.
+    return { ...files, 'workflows/kinds.yaml': { ...files['workflows/kinds.yaml'], chat: true } };
+  },
   'tested steps': () => filesIn(join(ROOT, 'test/fixtures/tested'), ['tools', 'skills', 'workflows']),
   examples: () => filesIn(ROOT, ['tools', 'skills', 'workflows', 'agents', 'schemas']),
 };
@@ -103,8 +107,12 @@ async function review(before, after, path) {
 }
 
 test.each(Object.keys(CATALOGS))('a damaged catalog with %s is checked, compared, drawn and tested', async (name) => {
-  const documents = documentsOf(CATALOGS[name]());
-  const sound = Object.fromEntries(Object.entries(documents).map(([path, value]) => [path, JSON.stringify(value)]));
+  const files = CATALOGS[name]();
+  const documents = documentsOf(files);
+  const sound = Object.fromEntries([
+    ...Object.entries(files).filter(([path]) => path.endsWith('.csv')),
+    ...Object.entries(documents).map(([path, value]) => [path, JSON.stringify(value)]),
+  ]);
   expect((await compile(memoryTree(sound), { lock: false })).diagnostics).toEqual([]);
   const donors = Object.values(documents).flatMap(slotsOf);
   // A file is chosen by its size.
