@@ -30,7 +30,7 @@ export { namesForScores } from './evaluations/scores.ts';
 export { parseValue } from './expression/parse.ts';
 export type { CachedValidation } from './incremental/disk-cache.ts';
 export * from './lazy.ts';
-export { REQUIRED_PARENT_KEY, REQUIRED_SIBLING_KEYS, STEP_KINDS } from './lower/placement.ts';
+export { HOLDS_STEPS, REQUIRED_PARENT_KEY, REQUIRED_SIBLING_KEYS, STEP_KINDS } from './lower/placement.ts';
 export { globToPattern } from './lower/policies.ts';
 export { Origins } from './origins.ts';
 export { originOf, type Pack, packOf } from './packs/pack.ts';

@@ -2,39 +2,16 @@
 
 import { stringify } from 'yaml';
 import type { Place } from '../../compiler/index.ts';
-import { parseYaml } from '../../compiler/index.ts';
+import { HOLDS_STEPS, parseYaml, STEP_KINDS } from '../../compiler/index.ts';
 import type { Json } from '../../expr/value.ts';
-import type { StepKind } from '../../plan/format/step.ts';
 import type { EditableStep, StepList } from '../../plan/proposal.ts';
 import { KINDS } from '../../plan/reference.ts';
 import { UserError } from '../../plan/user-error.ts';
 import { CommentTracker } from '../../yaml-edit/comments.ts';
 import { asItemList, fieldsOf, itemAt, itemToJson, type YamlItem } from '../../yaml-edit/item.ts';
 
-/** Whether the key of each kind of step holds a list of steps. */
-const HOLDS_STEPS: Record<StepKind, boolean> = {
-  tool: false,
-  skill: false,
-  workflow: false,
-  agent: false,
-  value: false,
-  steps: true,
-  parallel: true,
-  switch: true,
-  split: true,
-  states: true,
-  approval: false,
-  wait: false,
-  say: false,
-  sleep: false,
-  check: false,
-  return: false,
-};
-
-const ALL_STEP_KINDS = Object.keys(HOLDS_STEPS) as StepKind[];
-
 /** The keys of a definition or a step that hold a list of steps, in the order in which the lists run. */
-const LIST_KEYS = ['requires', ...ALL_STEP_KINDS.filter((kind) => HOLDS_STEPS[kind]), 'ensures', 'rollback', 'finally'];
+const LIST_KEYS = ['requires', ...STEP_KINDS.filter((kind) => HOLDS_STEPS[kind]), 'ensures', 'rollback', 'finally'];
 /**
  * The editable fields whose text is parsed as YAML. The others are conditions and durations, which are taken as plain
  * text.
@@ -90,7 +67,7 @@ export function stepListsOf(parent: YamlItem | undefined): StepList[] {
 }
 
 function editableStep(step: YamlItem, listKey: string): EditableStep {
-  const kind = ALL_STEP_KINDS.find((key) => fieldsOf(step)?.has(key)) ?? 'value';
+  const kind = STEP_KINDS.find((key) => fieldsOf(step)?.has(key)) ?? 'value';
   const target = KINDS.some((candidate) => candidate === kind) ? itemAt(step, [kind])?.value : undefined;
   const fields = editableFields(step, listKey).map((field) => [field, fieldText(step, field)]);
   const transitions = transitionTargets(step);
