@@ -17,6 +17,8 @@ test.each([
   ['a.csv', `\uFEFF Question , EXPECTED,x-note,\n\n${QUOTED},東京,why,\n,,,\n42,42,,\n,,,\n`.replaceAll('\n', '\r\n')],
   ['a.csv', `"input.question";"expected"\r${QUOTED};東京\r42;42\r`],
   ['a.csv', `sep=|\nquestion|expected\n${QUOTED}|東京\n42|42\n`],
+  ['a.csv', `question, expected\n${QUOTED} , 東京\n 42, "42" \n`],
+  ['a.tsv', `x-note\tquestion\tx-more\texpected\n\t${QUOTED}\t\t東京 \n\t42\t \t42\n`],
   ['a.tsv', `\nexpected\tquestion\n東京\t${QUOTED}\n42\t42\n`],
 ])('%s gives the same cases as %j', async (name, text) => {
   const requests = answerWith((question) => question);

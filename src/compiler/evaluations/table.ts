@@ -54,6 +54,8 @@ function splitRows(text: string, reject: Reject): TableRow[] {
       delimiter: delimiter ?? ',',
       record_delimiter: '\n',
       relax_column_count: true,
+      // People type a space after a comma. Spaces inside quotes are kept.
+      trim: true,
       on_record(cells: string[], { lines }) {
         if (cells.some((cell) => cell.trim() !== '')) rows.push({ line, cells });
         line = lines + 1;
