@@ -42,6 +42,9 @@ export async function withTemporal<T>(
   for (const setting of [UNTHROTTLED, ...settings]) args.push('--dynamic-config-value', setting);
   // The database stores the file name that is given here. A relative name lets the file be moved later.
   if (folder) args.push('--db-filename', 'temporal.db');
+  // The server gives itself one second to record that an activity has started. If it records that later, no worker
+  // gets the activity and Tenon must treat the call as interrupted. Not waiting for the disk makes this rare.
+  if (folder) args.push('--sqlite-pragma', 'synchronous=off');
   const server = spawn('temporal', args, { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] });
   const ended = once(server, 'close');
   try {
