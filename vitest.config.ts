@@ -22,11 +22,14 @@ const CONTRACT = [
 ];
 
 /**
- * Installing the package, playing the GitHub workflow, type-checking copies of the source, very large catalogs, and
- * thousands of generated cases.
+ * Installing the package, playing the GitHub workflow, type-checking copies of the source, very large catalogs,
+ * thousands of generated cases, and the longest scenarios with real processes.
  */
 const SLOW = [
-  'test/project/{docs-extending,package,story}.test.ts',
+  'test/project/{dev-agent,docs-extending,package,story}.test.ts',
+  'test/gitops/{deploy/follow,proposals/conflicts}.test.ts',
+  'test/runtime/embedded/{poison,queues}.test.ts',
+  'test/server/backlog.test.ts',
   'test/runtime/core/rollout/tally.test.ts',
   'test/compiler/large.test.ts',
   'test/compiler/{fuzz,incremental/reuse,incremental/recheck}.test.ts',
@@ -41,7 +44,7 @@ const END_TO_END = [
   'test/cli/{closed-pipes,every-command,templates}.test.ts',
   'test/compiler/incremental/cache.test.ts',
   'test/engine/{agent,chat}/crashes.test.ts',
-  'test/gitops/**/{api,browser,conflicts,follow}.test.ts',
+  'test/gitops/**/{api,browser}.test.ts',
   'test/interop/handler.test.ts',
   'test/sensitive/{masks,canary/leaks}.test.ts',
   'test/testing/recorded-secrets.test.ts',
@@ -65,8 +68,13 @@ function filesOf(mode: string): { include: string[]; exclude?: string[] } {
 /** Starts the longest files first, so that none of them is left to run alone at the end. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isLong = picomatch([...SLOW, 'test/temporal/{workers,conversations,stored-runs,queues,authority}.test.ts']);
-    const rank = ({ moduleId }: TestSpecification): number => (isLong(relative(import.meta.dirname, moduleId)) ? 0 : 1);
+    const isLong = picomatch([...SLOW, 'test/temporal/{workers,conversations,queues,authority}.test.ts']);
+    const rank = ({ moduleId }: TestSpecification): number => {
+      const path = relative(import.meta.dirname, moduleId);
+      // This file wakes all of its runs at once, and a server that is short of processor time then loses activities.
+      if (path === 'test/temporal/stored-runs.test.ts') return 2;
+      return isLong(path) ? 0 : 1;
+    };
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
